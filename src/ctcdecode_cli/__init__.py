@@ -1,0 +1,45 @@
+"""Fast, exact CTC decoding.
+
+Names are imported on first use, so that `ctcdecode --help` loads neither NumPy nor numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .alignment.aligner import align as align
+    from .decoders.base import Decoder as Decoder
+    from .decoders.base import Search as Search
+    from .decoders.beam import BeamDecoder as BeamDecoder
+    from .decoders.greedy import GreedyDecoder as GreedyDecoder
+    from .decoders.long import LongSearch as LongSearch
+    from .errors import InputError as InputError
+    from .formats.vocabularies import read_vocabulary as read_vocabulary
+    from .hypothesis import Clock as Clock
+    from .hypothesis import Hypothesis as Hypothesis
+    from .hypothesis import Span as Span
+    from .lm.model import LanguageModel as LanguageModel
+    from .vocabulary import Vocabulary as Vocabulary
+
+_HOMES = {
+    "BeamDecoder": "decoders.beam",
+    "Clock": "hypothesis",
+    "Decoder": "decoders.base",
+    "GreedyDecoder": "decoders.greedy",
+    "Hypothesis": "hypothesis",
+    "InputError": "errors",
+    "LanguageModel": "lm.model",
+    "LongSearch": "decoders.long",
+    "Search": "decoders.base",
+    "Span": "hypothesis",
+    "Vocabulary": "vocabulary",
+    "align": "alignment.aligner",
+    "read_vocabulary": "formats.vocabularies",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

@@ -1,0 +1,48 @@
+"""The processes that torchrun started, or this one alone."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Cluster:
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """Whether this process is the one that prints and writes."""
+        return self.rank == 0
+
+    def gather(self, value: T) -> list[T]:
+        """Every process's value, once all have given theirs."""
+        if self.size == 1:
+            return [value]
+        import torch.distributed
+
+        values: list[Any] = [None] * self.size
+        torch.distributed.all_gather_object(values, value)
+        return values
+
+
+@contextmanager
+def join_cluster() -> Iterator[Cluster]:
+    # Schedulers set WORLD_SIZE for other reasons too; this variable is torchrun's own.
+    if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
+        yield Cluster()
+        return
+    import torch
+    import torch.distributed as group
+
+    backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo"
+    group.init_process_group(backend, timeout=timedelta(hours=24))  # shares can end far apart
+    try:
+        yield Cluster(group.get_rank(), group.get_world_size())
+    finally:
+        group.destroy_process_group()

@@ -1,0 +1,26 @@
+"""Corpora by name or by path. A layout is a module with `matches(path)` and `read(path)`."""
+
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import PACKAGE
+from ..utterance import Corpus
+from . import folder, kaldi, librispeech, nemo, table, text_csv
+
+LAYOUTS = (kaldi, text_csv, nemo, table, librispeech, folder)  # the first that matches is used
+
+
+def open_corpus(name: str, root: Path | None = None) -> Corpus:
+    """`demo`, a LibriSpeech split (downloaded if it is not under `root`), or a path."""
+    if name in librispeech.SPLITS:
+        return librispeech.open_split(name, root)
+    path = PACKAGE / "data" / "demo" if name == "demo" else Path(name)
+    if not path.exists():
+        raise InputError(
+            f"{name!r} is neither a split nor a path; give demo, "
+            f"{', '.join(librispeech.SPLITS)}, or the path of a corpus"
+        )
+    for layout in LAYOUTS:
+        if layout.matches(path):
+            return Corpus(name, layout.read(path))
+    raise InputError(f"{name} is not a corpus; give a folder, or a CSV, TSV or JSONL manifest")

@@ -1,0 +1,30 @@
+"""A folder of audio, each file with its transcript in a `.txt` or `.lab` beside it."""
+
+from pathlib import Path
+
+from ..audio import SUFFIXES
+from ..files import read_text
+from ..utterance import Utterance
+from .manifest import name_by_path
+
+
+def matches(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in SUFFIXES
+
+
+def read(path: Path) -> list[Utterance]:
+    if not path.is_dir():
+        return [recording(path)]
+    files = [
+        file
+        for file in sorted(path.rglob("[!.]*"))
+        if file.suffix.lower() in SUFFIXES and not file.is_dir()
+    ]
+    return name_by_path([recording(file) for file in files])
+
+
+def recording(path: Path) -> Utterance:
+    beside = (path.with_suffix(suffix) for suffix in (".txt", ".lab", ".TXT", ".LAB"))
+    transcript = next((file for file in beside if file != path and file.is_file()), None)
+    text = " ".join(read_text(transcript).split()) if transcript else None
+    return Utterance(path.stem, path, text)

@@ -1,0 +1,1 @@
+"""Files that users bring, and files written for them."""

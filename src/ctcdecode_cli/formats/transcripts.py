@@ -1,0 +1,90 @@
+"""Transcripts by utterance id: Kaldi text, sclite `trn`, and our own JSON."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, some
+from ..files import read_text
+from .json_lines import read_objects
+
+_TRN_ID = re.compile(r"\(([^()\s]+)\)")
+_HEADER = re.compile(r"(id|utt|utt_?id|utterance(_id)?)\W+(text|sentence|transcript(ion)?)", re.I)
+_CSV_ROW = re.compile(r'"?([^\s,;"]+)"?[,;](.*)')
+
+
+@dataclass
+class Transcripts:
+    texts: dict[str, str] = field(default_factory=dict)
+    speakers: dict[str, str] = field(default_factory=dict)
+
+
+def read_keyed(path: Path) -> dict[str, str]:
+    """Lines of `KEY VALUE`, as all of Kaldi's tables are."""
+    return _unique(path, _split_keys(_lines(read_text(path))))
+
+
+def read_transcripts(path: Path, side: str = "hypothesis") -> Transcripts:
+    """`side` says what to take from our JSON, which holds a "reference" and a "hypothesis"."""
+    text = read_text(path)
+    if re.match(r'\s*(\[\s*)?\{\s*"', text):
+        return _from_json(path, text, side)
+    lines = _lines(text)
+    ends_in_id = [bool(_TRN_ID.fullmatch(line, max(line.rfind("("), 0))) for line in lines[:200]]
+    if path.suffix.lower() == ".trn" or (lines and sum(ends_in_id) > 0.6 * len(ends_in_id)):
+        return Transcripts(_unique(path, (_split_trn(path, line) for line in lines)))
+    for number, line in enumerate(lines[:10]):
+        if _HEADER.fullmatch(line.replace('"', "")):
+            lines = lines[number + 1 :]
+            break
+    if lines and all(map(_CSV_ROW.fullmatch, lines)):
+        rows = filter(None, map(_CSV_ROW.fullmatch, lines))
+        return Transcripts(_unique(path, ((row[1], row[2].strip(' "')) for row in rows)))
+    return Transcripts(_unique(path, _split_keys(lines)))
+
+
+def _lines(text: str) -> list[str]:
+    lines = map(str.strip, text.split("\n"))
+    return [line for line in lines if line.strip(",;") and not line.startswith((";;", "# "))]
+
+
+def _split_keys(lines: list[str]) -> Iterable[tuple[str, str]]:
+    for line in lines:
+        fields = line.split(None, 1)
+        yield fields[0], fields[1] if len(fields) > 1 else ""
+
+
+def _split_trn(path: Path, line: str) -> tuple[str, str]:
+    text, bracket, name = line.rpartition("(")
+    if not bracket or not name.endswith(")"):
+        raise InputError(f"{path}: {line[:40]!r} does not end in (ID), as trn lines must")
+    return name[:-1].strip(), text.strip()
+
+
+def _unique(path: Path, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    rows = list(pairs)
+    table = dict(rows)
+    if len(table) < len(rows):
+        repeated = [key for key, count in Counter(key for key, _ in rows).items() if count > 1]
+        raise InputError(f"{path}: duplicate ids ({some(repeated)}); keep one line for each")
+    return table
+
+
+def _from_json(path: Path, text: str, side: str) -> Transcripts:
+    pairs, speakers = [], {}
+    for line, row in read_objects(path, text):
+        if "ctcdecode_results" in row:
+            continue
+        found: Any = row.get(side, row.get("text"))
+        if found is None and side == "hypothesis" and isinstance(row.get("hypotheses"), list):
+            best = (row["hypotheses"] or [{}])[0]
+            found = best.get("text") if isinstance(best, dict) else None
+        if "id" not in row or not isinstance(found, str):
+            raise InputError(f'{path}, line {line}: expected an "id" and a "text" or "{side}"')
+        pairs.append((str(row["id"]), found))
+        if row.get("speaker"):
+            speakers[str(row["id"])] = str(row["speaker"])
+    return Transcripts(_unique(path, pairs), speakers)

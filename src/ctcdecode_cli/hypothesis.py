@@ -1,0 +1,64 @@
+"""What a decoder returns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A token or a word, from `start` to `end` seconds, with a confidence from 0 to 1."""
+
+    label: str
+    start: float
+    end: float
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Clock:
+    """How a model's frames map to the time at which things were said.
+
+    Attributes:
+        frame_seconds: The step between frames. At 1, times are frame numbers.
+        delay: How long after a sound begins the model emits its token.
+        hold: How long a sound may last past its token's frames, if the next one leaves room.
+    """
+
+    frame_seconds: float = 1.0
+    delay: float = 0.0
+    hold: float = 0.0
+
+
+Spans = tuple[Sequence[Span], Sequence[Span]]
+Spelling = Sequence[tuple[str, int]]  # each word, and the position just after its last token
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """One reading of an utterance. Scores are natural logs.
+
+    Attributes:
+        score: `acoustic_score + lm_weight * lm_score` and the word and hotword bonuses.
+        token_ids: The columns read, with no blanks or repeats, and with word boundaries.
+    """
+
+    text: str
+    score: float
+    acoustic_score: float
+    lm_score: float
+    token_ids: Sequence[int]
+    find_spans: Callable[[], Spans] = field(repr=False, compare=False)
+
+    @cached_property
+    def _spans(self) -> Spans:  # on demand: for a short utterance they cost more than the search
+        return self.find_spans()
+
+    @property
+    def tokens(self) -> Sequence[Span]:
+        """The spoken tokens: word boundaries and markers such as `<s>` are left out."""
+        return self._spans[0]
+
+    @property
+    def words(self) -> Sequence[Span]:
+        return self._spans[1]

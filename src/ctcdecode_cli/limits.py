@@ -1,0 +1,21 @@
+"""Sizes past which input is refused. docs/limits.md lists them for users."""
+
+from .errors import InputError
+
+BEAM_SIZE = 100_000
+NBEST = 10_000
+VOCABULARY = 100_000
+LM_ORDER = 32
+NGRAMS = 1_000_000_000
+LINE_BYTES = 1 << 20
+TEXT_BYTES = 1 << 30  # a text file read whole, after decompression
+MATRIX_BYTES = 4 << 30  # one array of emissions, after decompression
+CHECKPOINT_BYTES = 8 << 30
+BONUS = 100.0  # nats; keeps the search's rescaled probabilities within a double's range
+LM_WEIGHT = 10.0
+SAMPLE_RATES = (1_000, 768_000)
+
+
+def check_range(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name} is {value:,}; it must be from {low:,} to {high:,}")

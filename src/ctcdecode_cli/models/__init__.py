@@ -1,0 +1,80 @@
+"""Acoustic models by name or path. Importing this module does not import torch."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import InputError, first_line
+from ..files import PACKAGE, cache_path
+
+if TYPE_CHECKING:
+    from .base import AcousticModel
+
+BUNDLED = ("lstm", "wav2vec2-phones", "tacotron")
+PUBLISHED_URL = "https://wilab.org.ua/lstm_p3_360+500.pt"
+PUBLISHED = Path("checkpoints", "lstm_p3_360+500.pt")
+
+
+def load_model(
+    name: str | None = None, device: str | None = None, precision: str | None = None
+) -> "AcousticModel":
+    """A built-in model, a checkpoint, `hf:ORG/NAME`, or a Hugging Face model's folder."""
+    name = name or (str(PUBLISHED) if PUBLISHED.is_file() else "lstm")
+    built_in = name in (*BUNDLED, "lstm-p3")
+    hugging_face = name.startswith("hf:") or (not built_in and Path(name).is_dir())
+    path = None if hugging_face else checkpoint_path(name)
+    import_torch()
+    from .hardware import Hardware
+
+    hardware = Hardware.choose(device, precision)
+    if path is None:
+        from .huggingface import HuggingFaceModel
+
+        return HuggingFaceModel(name, hardware)
+    from .checkpoint import CheckpointModel
+
+    return CheckpointModel(name, path, hardware)
+
+
+def checkpoint_path(name: str) -> Path:
+    """The file behind a name. The published model is downloaded on first use."""
+    if name in BUNDLED:
+        in_wheel = PACKAGE / "checkpoints"
+        return (in_wheel if in_wheel.is_dir() else PACKAGE.parents[1] / "checkpoints") / f"{name}.pt"
+    if name == "lstm-p3":
+        return PUBLISHED if PUBLISHED.is_file() else _download_published()
+    if not Path(name).is_file():
+        raise InputError(
+            f"the model {name!r} does not exist; give {', '.join(BUNDLED)}, lstm-p3, "
+            "hf:ORG/NAME, or the path of a checkpoint"
+        )
+    return Path(name)
+
+
+def import_torch() -> None:
+    try:
+        import torch  # noqa: F401
+        import torchaudio  # noqa: F401
+    except (ImportError, OSError) as error:
+        raise InputError(
+            f"torch and torchaudio are missing or not built for each other ({first_line(error)}); "
+            "run `pip install --force-reinstall torch torchaudio`"
+        ) from None
+
+
+def _download_published() -> Path:
+    path = cache_path("models", PUBLISHED.name)
+    if not path.exists():
+        from ..download import download
+
+        download(PUBLISHED_URL, path, None, "use the bundled model with --model lstm")
+        import_torch()
+        from .checkpoint import load_network
+
+        try:
+            load_network(path)
+        except InputError:
+            path.unlink()  # such as an error page, which would otherwise be kept for good
+            raise InputError(
+                f"{PUBLISHED_URL} did not send a checkpoint; try later, or use --model lstm"
+            ) from None
+    return path

@@ -1,0 +1,124 @@
+"""Checkpoints: saving them, loading them safely, and running them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..audio import Samples
+from ..emissions import Emissions
+from ..errors import InputError, first_line
+from ..files import content_digest, digest, write_atomically
+from ..formats.torch_files import load_torch_file
+from ..hypothesis import Clock
+from .base import AcousticModel
+from .hardware import Hardware
+from .lstm import LstmNetwork
+from .network import Network
+from .phone_head import PhoneHead
+from .tacotron import Tacotron
+
+FORMAT = 1
+ARCHITECTURES: dict[str, type[Network]] = {n.arch: n for n in (LstmNetwork, PhoneHead, Tacotron)}
+_MOST_LAYERS = 64
+
+
+def save_network(network: Network, path: Path) -> None:
+    """Weights are stored in float16."""
+    checkpoint: dict[str, Any] = {
+        "format": FORMAT,
+        "arch": network.arch,
+        "sizes": network.sizes,
+        "clock": asdict(network.clock),
+        "mean": network.mean.cpu(),
+        "std": network.std.cpu(),
+    }
+    for name, child in network.named_children():
+        if state := child.state_dict():
+            checkpoint[name] = {key: value.cpu().half() for key, value in state.items()}
+    with write_atomically(path) as file:
+        torch.save(checkpoint, file)
+
+
+def load_network(path: Path) -> Network:
+    checkpoint = load_torch_file(path)
+    try:
+        if checkpoint.get("format", FORMAT) != FORMAT:
+            raise InputError(f"{path} was written by a later ctcdecode; upgrade to read it")
+        network = _build(checkpoint)
+    except InputError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError, RuntimeError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        raise InputError(
+            f"{path} is not of an architecture that ctcdecode knows ({first_line(Exception(cause))}"
+            "); give a checkpoint from `ctcdecode train`, or one in the published layout"
+        ) from None
+    if not all(t.sum().isfinite() for t in network.state_dict().values()) or not network.std.all():
+        raise InputError(f"{path} has weights that are NaN or infinite; use an earlier checkpoint")
+    return network.eval()
+
+
+def _build(checkpoint: dict[str, Any]) -> Network:
+    architecture = ARCHITECTURES[checkpoint.get("arch", "lstm")]
+    sizes = architecture.read_sizes(checkpoint)
+    if max(sizes.get("layers", 0), sizes.get("banks", 0)) > _MOST_LAYERS:
+        raise ValueError(f"it has over {_MOST_LAYERS} layers")
+    with torch.device("meta"):  # sizes take no memory until the tensors are seen to have them
+        network = architecture(**sizes)
+    for name, child in network.named_children():
+        if child.state_dict():
+            state = {key: value.float().contiguous() for key, value in checkpoint[name].items()}
+            child.load_state_dict(state, assign=True)
+    for name, buffer in list(network.named_buffers(recurse=False)):
+        neutral = torch.full(buffer.shape, float(name == "std"))
+        setattr(network, name, checkpoint.get(name, neutral).float().reshape(buffer.shape))
+    if "clock" in checkpoint:
+        timing = {key: float(checkpoint["clock"][key]) for key in ("delay", "hold")}
+        network.clock = Clock(network.clock.frame_seconds, **timing)
+    return network
+
+
+class CheckpointModel(AcousticModel):
+    def __init__(self, name: str, path: Path, hardware: Hardware) -> None:
+        self.name, self.hardware, self._path = name, hardware, path
+        self.network = network = load_network(path)
+        network.place(hardware)
+        self.vocabulary, self.clock = network.vocabulary, network.clock
+        self.sample_rate, self.min_samples = network.sample_rate, network.min_samples
+        self.batch_seconds = network.batch_seconds
+        self.speller, self.has_ctc = network.speller(), network.has_ctc
+
+    @cached_property
+    def identity(self) -> str:  # type: ignore[override]
+        return digest(content_digest(self._path), self.hardware.dtype())
+
+    @torch.inference_mode()
+    def emit(self, clips: Sequence[Samples]) -> list[Emissions]:
+        features = self.network.prepare([self.network.analyse(clip) for clip in clips])
+        with self.hardware.autocast():
+            encoded, frames = self.network.encode(*features)
+        return [self._emissions(one[:n]) for one, n in zip(encoded, frames.tolist(), strict=True)]
+
+    def stream(self, blocks: Iterable[Samples]) -> Iterator[Emissions]:
+        return self._carry_state(blocks) if self.network.causal else super().stream(blocks)
+
+    @torch.inference_mode()
+    def _carry_state(self, blocks: Iterable[Samples]) -> Iterator[Emissions]:
+        def counted() -> Iterator[Samples]:
+            samples = 0
+            size = 30 * self.sample_rate
+            for block in blocks:
+                samples += len(block)
+                yield from (block[at : at + size] for at in range(0, len(block), size))
+            self.check_length(samples)
+
+        yield from map(self._emissions, self.network.stream(counted()))
+
+    def _emissions(self, encoded: torch.Tensor) -> Emissions:
+        encoded = encoded.float()
+        scores = self.network.classify(encoded).cpu().numpy()
+        return Emissions(scores, encoded.cpu().numpy().copy() if self.speller else None)

@@ -1,0 +1,111 @@
+"""What the networks that we train and store have in common."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from ..audio import Samples
+from ..emissions import Speller
+from ..hypothesis import Clock
+from ..vocabulary import Vocabulary
+from .hardware import Hardware
+
+
+class Network(nn.Module):
+    """Audio goes through `analyse`, then `prepare`, `encode` and `classify`.
+
+    Training caches what `analyse` returns, and augments it. A checkpoint holds each child
+    module's state under its name, beside the buffers.
+    """
+
+    arch: ClassVar[str]
+    vocabulary: ClassVar[Vocabulary]
+    sample_rate: ClassVar[int] = 16_000
+    min_samples: ClassVar[int] = 400
+    hop_seconds: ClassVar[float]  # between the frames of `analyse`
+    log_mel: ClassVar[bool] = True  # whether `analyse` gives log mel energies
+    batch_seconds: ClassVar[float]
+    causal: ClassVar[bool] = False
+
+    mean: Tensor
+    std: Tensor
+    recognizer: Any
+
+    def __init__(self, features: int, clock: Clock, sizes: dict[str, Any]) -> None:
+        super().__init__()
+        self.clock = clock
+        self.sizes = sizes  # the constructor's arguments
+        self.register_buffer("mean", torch.zeros(features))
+        self.register_buffer("std", torch.ones(features))
+
+    @classmethod
+    def read_sizes(cls, checkpoint: dict[str, Any]) -> dict[str, Any]:
+        return checkpoint["sizes"]
+
+    @property
+    def analysis(self) -> str:
+        """Changes whenever the result of `analyse` could."""
+        return self.arch
+
+    @property
+    def has_ctc(self) -> bool:
+        return True
+
+    def speller(self) -> Speller | None:
+        return None
+
+    def place(self, hardware: Hardware) -> None:
+        self.to(hardware.device)
+
+    def analyse(self, samples: Samples) -> Tensor:
+        """(frames, bands) for one recording."""
+        raise NotImplementedError
+
+    def features(self, analysed: Tensor) -> Tensor:
+        return analysed
+
+    def prepare(self, analysed: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """Standardised features, zero-padded on the right to (B, N, F), and their lengths."""
+        device = self.mean.device
+        rows = [(self.features(one.to(device).float()) - self.mean) / self.std for one in analysed]
+        lengths = torch.tensor([len(row) for row in rows], device=device)
+        return nn.utils.rnn.pad_sequence(rows, batch_first=True), lengths
+
+    def encode(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, T, E), and each utterance's number of frames."""
+        raise NotImplementedError
+
+    def classify(self, encoded: Tensor) -> Tensor:
+        return self.recognizer.classifier(encoded).float().log_softmax(-1)
+
+    def stream(self, blocks: Iterable[Samples]) -> Iterator[Tensor]:
+        """For a causal network: `encode` for one recording, a (T, E) piece at a time."""
+        raise NotImplementedError
+
+    def forward(self, features: Tensor, lengths: Tensor, targets: list[Tensor]) -> Tensor:
+        """The training loss, in nats for each target token."""
+        return self.ctc_loss(*self.encode(features, lengths), targets)
+
+    def ctc_loss(self, encoded: Tensor, frames: Tensor, targets: list[Tensor]) -> Tensor:
+        counts = torch.tensor([len(target) for target in targets])
+        loss = nn.functional.ctc_loss(
+            self.classify(encoded).transpose(0, 1),
+            torch.cat(targets).to(encoded.device),
+            frames,
+            counts,
+            blank=self.vocabulary.blank,
+            reduction="sum",
+            zero_infinity=True,
+        )
+        return loss / max(int(counts.sum()), len(targets))
+
+
+def classifier(inputs: int, vocabulary: Vocabulary) -> nn.Module:
+    return nn.ModuleDict({"classifier": nn.Linear(inputs, len(vocabulary))})
+
+
+def frame_mask(lengths: Tensor, frames: int) -> Tensor:
+    """(B, T), true where a frame is not padding."""
+    return torch.arange(frames, device=lengths.device) < lengths[:, None]

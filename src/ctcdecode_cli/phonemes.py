@@ -1,0 +1,52 @@
+"""ARPAbet: its inventory, stress marks and IPA equivalents."""
+
+_CONSONANT_IPA = {
+    "B": "b", "CH": "tʃ", "D": "d", "DH": "ð", "F": "f", "G": "ɡ", "HH": "h", "JH": "dʒ",
+    "K": "k", "L": "l", "M": "m", "N": "n", "NG": "ŋ", "P": "p", "R": "ɹ", "S": "s", "SH": "ʃ",
+    "T": "t", "TH": "θ", "V": "v", "W": "w", "Y": "j", "Z": "z", "ZH": "ʒ",
+}  # fmt: skip
+_VOWEL_IPA = {
+    "AA": "ɑ", "AE": "æ", "AH": "ʌ", "AO": "ɔ", "AW": "aʊ", "AY": "aɪ", "EH": "ɛ", "ER": "ɝ",
+    "EY": "eɪ", "IH": "ɪ", "IY": "i", "OW": "oʊ", "OY": "ɔɪ", "UH": "ʊ", "UW": "u",
+}  # fmt: skip
+_STRESS_IPA = {"": "", "0": "", "1": "ˈ", "2": "ˌ"}
+
+IPA = {
+    **_CONSONANT_IPA,
+    **{v + s: mark + ipa for v, ipa in _VOWEL_IPA.items() for s, mark in _STRESS_IPA.items()},
+    "AH0": "ə",
+    "ER0": "ɚ",
+}
+ARPABET = frozenset(IPA)
+# What the built-in phoneme models tell apart, in their order. Stress 2 is folded into 0.
+INVENTORY = tuple(sorted([*_CONSONANT_IPA, *(v + s for v in _VOWEL_IPA for s in "01")]))
+
+
+def fold_stress(phoneme: str) -> str:
+    """The inventory's form of an ARPAbet phoneme: a vowel's stress is 1, or else 0."""
+    base = drop_stress(phoneme)
+    return base + "0" if base in _VOWEL_IPA and not phoneme.endswith("1") else phoneme
+
+
+def drop_stress(phoneme: str) -> str:
+    return phoneme.rstrip("012") if phoneme.upper() in ARPABET else phoneme
+
+
+def to_ipa(text: str) -> str:
+    """Phoneme text in IPA. Whatever is not ARPAbet stays as it is."""
+    return " ".join(IPA.get(phoneme.upper(), phoneme) for phoneme in text.split())
+
+
+def is_phoneme_text(text: str) -> bool:
+    """Whether a transcript is ARPAbet already, and not words such as "AH OH" or "B"."""
+    labels = text.upper().replace("|", " ").split()
+    if not ARPABET.issuperset(labels):
+        return False
+    spelled_like_words = {"AH", "AW", "AY", "EH", "ER", "OW", "OY", "SH", "UH"}
+    long = {label for label in labels if len(label) > 1}
+    return bool(long - spelled_like_words or (long and len(long) < len(set(labels))))
+
+
+def split_phoneme_text(text: str) -> list[list[str]]:
+    """`HH AY1 | DH EH1 R` as a list of words, each a list of phonemes."""
+    return [phonemes for word in text.split("|") if (phonemes := word.split())]

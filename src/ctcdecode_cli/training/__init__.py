@@ -1,0 +1,1 @@
+"""Training any of the built-in architectures."""
