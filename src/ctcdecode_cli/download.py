@@ -64,7 +64,9 @@ def _fetch_rest(url: str, partial: Path) -> None:
     if response.status != http.HTTPStatus.PARTIAL_CONTENT:
         have = 0
     total = None if response.length is None else have + response.length
-    bar = tqdm(desc=partial.stem, total=total, initial=have, unit="B", unit_scale=True, disable=None)
+    bar = tqdm(
+        desc=partial.stem, total=total, initial=have, unit="B", unit_scale=True, disable=None
+    )
     with response, bar, partial.open("ab" if have else "wb") as file:
         while block := response.read1(1 << 20):
             bar.update(file.write(block))

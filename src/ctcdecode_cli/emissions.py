@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 Matrix = NDArray[np.float32]
 
+WINDOW_SECONDS = 40.0  # the most audio in one forward pass; above any LibriSpeech utterance
+
 
 @dataclass(frozen=True)
 class Emissions:
@@ -20,7 +22,9 @@ class Emissions:
         return len(self.scores)
 
     def __getitem__(self, frames: slice) -> "Emissions":
-        return Emissions(self.scores[frames], None if self.encoded is None else self.encoded[frames])
+        return Emissions(
+            self.scores[frames], None if self.encoded is None else self.encoded[frames]
+        )
 
     @staticmethod
     def join(parts: "list[Emissions]") -> "Emissions":

@@ -4,6 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
+from . import limits
+
 
 @dataclass(frozen=True, slots=True)
 class Span:
@@ -28,6 +32,21 @@ class Clock:
     frame_seconds: float = 1.0
     delay: float = 0.0
     hold: float = 0.0
+
+    def __post_init__(self) -> None:
+        limits.check_range("--frame-seconds", self.frame_seconds, 1e-6, 1000)
+        limits.check_range("the delay", self.delay, -10, 10)
+        limits.check_range("the hold", self.hold, 0, 10)
+
+    def times(
+        self, firsts: np.ndarray, lasts: np.ndarray, frames: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Starts and ends of tokens that take up frames `firsts` to just before `lasts`."""
+        step = self.frame_seconds
+        # Near the start there is no room for the whole delay, yet each token needs a duration.
+        starts = np.maximum(firsts * step - self.delay, firsts * step / 4)
+        ends = np.maximum(lasts * step - self.delay, lasts * step / 4) + self.hold
+        return starts, np.minimum(ends, np.append(starts[1:], frames * step)[: len(ends)])
 
 
 Spans = tuple[Sequence[Span], Sequence[Span]]

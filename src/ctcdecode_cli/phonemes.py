@@ -1,5 +1,8 @@
 """ARPAbet: its inventory, stress marks and IPA equivalents."""
 
+from collections.abc import Iterable
+from itertools import islice
+
 _CONSONANT_IPA = {
     "B": "b", "CH": "tʃ", "D": "d", "DH": "ð", "F": "f", "G": "ɡ", "HH": "h", "JH": "dʒ",
     "K": "k", "L": "l", "M": "m", "N": "n", "NG": "ŋ", "P": "p", "R": "ɹ", "S": "s", "SH": "ʃ",
@@ -40,11 +43,18 @@ def to_ipa(text: str) -> str:
 def is_phoneme_text(text: str) -> bool:
     """Whether a transcript is ARPAbet already, and not words such as "AH OH" or "B"."""
     labels = text.upper().replace("|", " ").split()
-    if not ARPABET.issuperset(labels):
-        return False
+    if not ARPABET.issuperset(labels):  # it may still be phonemes, with marks such as SIL
+        known = [label for label in labels if label in ARPABET]
+        return 2 * len(known) > len(labels) and any(label[-1].isdigit() for label in known)
     spelled_like_words = {"AH", "AW", "AY", "EH", "ER", "OW", "OY", "SH", "UH"}
     long = {label for label in labels if len(label) > 1}
     return bool(long - spelled_like_words or (long and len(long) < len(set(labels))))
+
+
+def are_phoneme_texts(texts: Iterable[str]) -> bool:
+    """Whether a file's transcripts are ARPAbet, going by the first that are not empty."""
+    sample = list(islice(filter(None, texts), 100))
+    return 2 * sum(map(is_phoneme_text, sample)) > len(sample)
 
 
 def split_phoneme_text(text: str) -> list[list[str]]:

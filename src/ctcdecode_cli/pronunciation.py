@@ -15,7 +15,7 @@ from anyascii import anyascii
 from .english import NLTK_DATA, g2p_en
 from .errors import InputError
 from .files import cache_path, digest
-from .phonemes import ARPABET, fold_stress, is_phoneme_text, split_phoneme_text
+from .phonemes import ARPABET, are_phoneme_texts, fold_stress, is_phoneme_text, split_phoneme_text
 from .progress import progress
 from .text import spoken_words
 
@@ -29,7 +29,10 @@ _lock = threading.Lock()
 
 def reference_phonemes(texts: Sequence[str]) -> list[Pronunciation]:
     """The phonemes of transcripts, which may be words or phonemes already."""
-    given = [is_phoneme_text(text) for text in texts]
+    mostly = are_phoneme_texts(texts)  # which settles a transcript as short as `AH`
+    given = [
+        is_phoneme_text(t) or (mostly and ARPABET.issuperset(t.upper().split())) for t in texts
+    ]
     sentences = [[] if done else spoken_words(t) for t, done in zip(texts, given, strict=True)]
     return [
         [[_fold_secondary(p) for p in word] for word in split_phoneme_text(text.upper())]

@@ -15,7 +15,7 @@ from .phonemes import ARPABET, INVENTORY, drop_stress, fold_stress
 Kind = Literal["phonemes", "characters", "subwords"]
 
 _BLANKS = {"", "_", "ε", "<blank>", "<blk>", "<b>", "<ctc_blank>", "<eps>", "<pad>", "[pad]"}
-_BOUNDARIES = {"|", " ", "▁", "<space>"}
+BOUNDARIES = {"|", " ", "▁", "<space>"}
 _MARKER = re.compile(r"<.+>|\[.+\]")
 
 
@@ -77,7 +77,8 @@ class Vocabulary:
                 pieces[i] = token if starts[i] else token[2:]
         self.pieces, self.starts_word = tuple(pieces), tuple(starts)
         self.has_words = any(starts)
-        gap, self._joint = (" ", " | ") if self.kind == "phonemes" else ("", " ")
+        gap, joint = (" ", " | ") if self.kind == "phonemes" else ("", " ")
+        self.joint = joint if self.has_words else gap
         self._printed = [
             "\n" * start + (piece and piece + gap)
             for piece, start in zip(pieces, starts, strict=True)
@@ -92,7 +93,7 @@ class Vocabulary:
     def text(self, ids: Iterable[int]) -> str:
         """Tokens as text: `happy day`, or `HH AY1 | DH EH1 R`."""
         words = "".join(map(self._printed.__getitem__, ids)).split("\n")
-        return self._joint.join(filter(None, map(str.strip, words)))
+        return self.joint.join(filter(None, map(str.strip, words)))
 
     def word_ends(self, ids: Sequence[int]) -> list[int]:
         """For each word of `text(ids)`, the position just after its last token."""
@@ -126,7 +127,7 @@ class Vocabulary:
 
     def _find_boundary(self, boundary: str | None) -> int | None:
         if boundary is None:
-            found = sorted(_BOUNDARIES & self._ids.keys())
+            found = sorted(BOUNDARIES & self._ids.keys())
             if any(token.startswith("▁") or _continues_word(token) for token in self._ids):
                 found = ["▁"] * ("▁" in found)  # among subwords, `|` is only punctuation
             if len(found) > 1:

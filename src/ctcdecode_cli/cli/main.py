@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import click
 
+from .. import __version__
 from ..errors import InputError
 
 COMMANDS = ("decode", "eval", "emit", "align", "score", "tune", "lm", "train", "download")
@@ -65,7 +66,7 @@ def _one_line(message: str) -> str:
 
 
 @click.group(cls=_Main, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="ctcdecode-cli")
+@click.version_option(__version__)
 def main() -> None:
     """Decode, align and evaluate speech with CTC models.
 

@@ -83,8 +83,8 @@ def command(
     import_torch()
     import torch
 
-    from ..formats.curve import draw_curve
     from ..models.hardware import Hardware
+    from ..output.curve import draw_curve
     from ..training.trainer import Recipe, Trainer
 
     torch.set_num_threads(threads or usable_cores())

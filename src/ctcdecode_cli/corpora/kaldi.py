@@ -29,7 +29,9 @@ def read(path: Path) -> list[Utterance]:
     texts, speakers = optional("text"), optional("utt2spk")
     segments = optional("segments") or {name: f"{name} 0 -1" for name in recordings}
     if unheard := texts.keys() - segments.keys():
-        raise InputError(f"{path / 'text'}: no audio for {some(sorted(unheard))}; list or drop them")
+        raise InputError(
+            f"{path / 'text'}: no audio for {some(sorted(unheard))}; list or drop them"
+        )
     utterances = []
     for name, segment in segments.items():
         with about(f"{path / 'segments'}, {name}"):

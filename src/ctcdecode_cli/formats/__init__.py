@@ -1,1 +1,1 @@
-"""Files that users bring, and files written for them."""
+"""Files that users bring, and those that ctcdecode stores to read again."""

@@ -11,6 +11,8 @@ from ..errors import InputError, some
 from ..files import read_text
 from .json_lines import read_objects
 
+RESULTS_KEY, RESULTS_FORMAT = "ctcdecode_results", 1
+
 _TRN_ID = re.compile(r"\(([^()\s]+)\)")
 _HEADER = re.compile(r"(id|utt|utt_?id|utterance(_id)?)\W+(text|sentence|transcript(ion)?)", re.I)
 _CSV_ROW = re.compile(r'"?([^\s,;"]+)"?[,;](.*)')
@@ -20,6 +22,8 @@ _CSV_ROW = re.compile(r'"?([^\s,;"]+)"?[,;](.*)')
 class Transcripts:
     texts: dict[str, str] = field(default_factory=dict)
     speakers: dict[str, str] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)  # why these have no text
+    run: dict[str, Any] | None = None  # of a results file
 
 
 def read_keyed(path: Path) -> dict[str, str]:
@@ -73,18 +77,42 @@ def _unique(path: Path, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     return table
 
 
-def _from_json(path: Path, text: str, side: str) -> Transcripts:
-    pairs, speakers = [], {}
+def read_results(path: Path, text: str) -> tuple[dict[str, Any] | None, list[dict[str, Any]]]:
+    """JSON rows with ids, and the run's description if they are a results file."""
+    if RESULTS_KEY in text[:100] and not text.rstrip().endswith("}"):
+        text = text[: text.rfind("\n") + 1]  # the run was killed in the middle of a line
+    run, rows = None, []
     for line, row in read_objects(path, text):
-        if "ctcdecode_results" in row:
-            continue
-        found: Any = row.get(side, row.get("text"))
+        if RESULTS_KEY in row:
+            if row[RESULTS_KEY] != RESULTS_FORMAT or not isinstance(row.get("run"), dict):
+                raise InputError(f"{path} was written by a later ctcdecode; upgrade to read it")
+            if run and not same_run(run, row["run"]):
+                raise InputError(f"{path} joins runs with different options; keep them apart")
+            run = row["run"]
+        elif isinstance(row.get("id"), str | int):
+            rows.append({**row, "id": str(row["id"])})
+        else:
+            raise InputError(f'{path}, line {line}: no "id"; give a file written by --results')
+    return run, rows
+
+
+def same_run(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Whether two results files are parts of one evaluation."""
+    return {**one, "shard": None} == {**other, "shard": None}
+
+
+def _from_json(path: Path, text: str, side: str) -> Transcripts:
+    run, rows = read_results(path, text)
+    pairs = []
+    for row in rows:
+        found = row.get(side, row.get("text"))
         if found is None and side == "hypothesis" and isinstance(row.get("hypotheses"), list):
             best = (row["hypotheses"] or [{}])[0]
             found = best.get("text") if isinstance(best, dict) else None
-        if "id" not in row or not isinstance(found, str):
-            raise InputError(f'{path}, line {line}: expected an "id" and a "text" or "{side}"')
-        pairs.append((str(row["id"]), found))
-        if row.get("speaker"):
-            speakers[str(row["id"])] = str(row["speaker"])
-    return Transcripts(_unique(path, pairs), speakers)
+        if not isinstance(found, str):
+            raise InputError(f'{path}: {row["id"][:40]} has no "text" or "{side}"; add one')
+        pairs.append((row["id"], found))
+    speakers, errors = (
+        {row["id"]: str(row[key]) for row in rows if row.get(key)} for key in ("speaker", "error")
+    )
+    return Transcripts(_unique(path, pairs), speakers, errors, run)

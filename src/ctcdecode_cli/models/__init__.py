@@ -39,7 +39,9 @@ def checkpoint_path(name: str) -> Path:
     """The file behind a name. The published model is downloaded on first use."""
     if name in BUNDLED:
         in_wheel = PACKAGE / "checkpoints"
-        return (in_wheel if in_wheel.is_dir() else PACKAGE.parents[1] / "checkpoints") / f"{name}.pt"
+        return (
+            in_wheel if in_wheel.is_dir() else PACKAGE.parents[1] / "checkpoints"
+        ) / f"{name}.pt"
     if name == "lstm-p3":
         return PUBLISHED if PUBLISHED.is_file() else _download_published()
     if not Path(name).is_file():

@@ -7,13 +7,12 @@ import numpy as np
 import torch
 
 from ..audio import Samples
-from ..emissions import Emissions, Speller
+from ..emissions import WINDOW_SECONDS, Emissions, Speller
 from ..errors import InputError
 from ..hypothesis import Clock
 from ..vocabulary import Vocabulary
 from .hardware import Hardware
 
-WINDOW_SECONDS = 40.0  # longer than any LibriSpeech utterance
 _OVERLAP_SECONDS = 6.0
 
 

@@ -52,7 +52,9 @@ def load_network(path: Path) -> Network:
     except InputError:
         raise
     except (AttributeError, LookupError, TypeError, ValueError, RuntimeError) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        cause = (
+            f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
+        )
         raise InputError(
             f"{path} is not of an architecture that ctcdecode knows ({first_line(Exception(cause))}"
             "); give a checkpoint from `ctcdecode train`, or one in the published layout"

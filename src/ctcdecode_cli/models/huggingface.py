@@ -34,7 +34,9 @@ class HuggingFaceModel(AcousticModel):
         self._model = model.to(hardware.device).eval()
         self._extractor = load_pretrained("AutoFeatureExtractor", source)
         self.sample_rate = self._extractor.sampling_rate
-        self.min_samples = self.sample_rate // (40 if model.main_input_name == "input_values" else 10)
+        self.min_samples = self.sample_rate // (
+            40 if model.main_input_name == "input_values" else 10
+        )
         with about(source):
             self.vocabulary = _vocabulary(load_pretrained("AutoTokenizer", source), model.config)
         self.clock = Clock(self._frame_seconds(), hold=0.1)

@@ -26,7 +26,7 @@ class PhoneHead(Network):
     batch_seconds = 30.0
 
     def __init__(
-        self, taps: Sequence[int] = (10, 11), width: int = 256, layers: int = 2, dropout: float = 0.1
+        self, taps: Sequence[int] = (9, 10), width: int = 256, layers: int = 2, dropout: float = 0.1
     ) -> None:
         if not taps or not all(1 <= tap <= _BACKBONE_LAYERS for tap in taps):
             raise ValueError(f"the backbone's layers are 1 to {_BACKBONE_LAYERS}")
@@ -52,9 +52,9 @@ class PhoneHead(Network):
         del backbone.encoder.layers[max(self.sizes["taps"]) :]
         backbone.to(hardware.device).eval()
         # A function and not a child module, so that it is neither trained nor saved.
-        self._backbone = lambda audio: backbone(
-            audio.to(hardware.device, dtype), output_hidden_states=True
-        ).hidden_states
+        self._backbone = lambda audio: (
+            backbone(audio.to(hardware.device, dtype), output_hidden_states=True).hidden_states
+        )
 
     @torch.no_grad()
     def analyse(self, samples: Samples) -> Tensor:

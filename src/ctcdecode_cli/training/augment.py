@@ -26,7 +26,9 @@ def augment_log_mel(
     hiss = hiss * (0.4 * torch.randn(count, frames, bands)).exp()
     babble = (power / average.mean(2, keepdim=True)).roll(1, 0).flip(1) * average.mean(2, True)
     silent = _chance(count, 0.01)
-    power = power * ~silent + hiss * _level(count, -35, -8, 0.3) + babble * _level(count, -35, -15, 0.1)
+    power = (
+        power * ~silent + hiss * _level(count, -35, -8, 0.3) + babble * _level(count, -35, -15, 0.1)
+    )
 
     # Codecs and telephones remove the top bands.
     cut = _chance(count, 0.05) & (torch.linspace(0, 1, bands) > _uniform(count, 0.72, 1))

@@ -14,7 +14,7 @@ from ..audio import duration, read_audio
 from ..errors import InputError, some
 from ..files import cache_path, digest, file_stamp, write_atomically
 from ..models.network import Network
-from ..phonemes import is_phoneme_text
+from ..phonemes import are_phoneme_texts
 from ..progress import progress
 from ..pronunciation import reference_phonemes
 from ..text import spoken_words
@@ -48,7 +48,9 @@ def make_examples(network: Network, utterances: Sequence[Utterance], trim: bool)
     transcribed = [u for u in utterances if u.text is not None]
     targets = _targets(network.vocabulary, [u.text or "" for u in transcribed])
     examples = []
-    for utterance, words in progress(zip(transcribed, targets, strict=True), "features", len(targets)):
+    for utterance, words in progress(
+        zip(transcribed, targets, strict=True), "features", len(targets)
+    ):
         try:
             target = torch.tensor(_token_ids(network.vocabulary, words), dtype=torch.long)
             file = feature_file(network, utterance)
@@ -112,7 +114,7 @@ def _speech(log_mel: np.ndarray, hop_seconds: float) -> tuple[int, int] | None:
 def _targets(vocabulary: Vocabulary, texts: list[str]) -> Sequence[Sequence[Sequence[str]]]:
     if vocabulary.kind == "phonemes":
         return reference_phonemes(texts)
-    if texts and all(map(is_phoneme_text, texts)):
+    if are_phoneme_texts(texts):
         raise InputError("the transcripts are phonemes, and this model spells; give it words")
     return [spoken_words(anyascii(" ".join(spoken_words(text)))) for text in texts]
 

@@ -202,7 +202,9 @@ class Trainer:
 def _build(recipe: Recipe) -> Network:
     architecture = ARCHITECTURES[recipe.arch]
     for name in recipe.sizes.keys() - inspect.signature(architecture).parameters.keys():
-        raise InputError(f"--{name.replace('_', '-')} does not apply to {recipe.arch}; leave it out")
+        raise InputError(
+            f"--{name.replace('_', '-')} does not apply to {recipe.arch}; leave it out"
+        )
     try:
         return architecture(**recipe.sizes)
     except ValueError as error:

@@ -1,0 +1,1 @@
+"""Placing known tokens in time."""

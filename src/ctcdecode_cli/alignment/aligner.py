@@ -1,0 +1,41 @@
+"""Forced alignment of a text as people type it."""
+
+from typing import Any
+
+from ..errors import InputError
+from ..hypothesis import Clock, Hypothesis, Spans
+from ..scores import ScoreKind, as_matrix, check_kind, to_log_probs
+from ..spelling import tokenise
+from ..vocabulary import Vocabulary
+from .spans import make_spans, measure_path
+from .viterbi import best_path
+
+
+def align(
+    log_probs: Any,
+    text: str,
+    vocabulary: Vocabulary,
+    *,
+    frame_seconds: float = 1.0,
+    delay: float = 0.0,
+    hold: float = 0.0,
+    scores: ScoreKind | None = None,
+) -> Hypothesis:
+    """Find when each word and token of `text` is said.
+
+    The result's words are spelled as in `text`, and its score is that of the best path. A word
+    that was not said as written gets a low confidence. See `Clock` for the times.
+    """
+    check_kind(scores)
+    matrix = to_log_probs(as_matrix(log_probs, len(vocabulary)), scores)
+    ids, spelling = tokenise(text, vocabulary)
+    if not ids:
+        raise InputError("the text has no words to align; check it")
+    states, score = best_path(matrix, ids, vocabulary.blank)
+    clock = Clock(frame_seconds, delay, hold)
+
+    def spans() -> Spans:
+        measures = measure_path(matrix, ids, states, vocabulary.blank)
+        return make_spans(ids, measures, range(len(matrix)), vocabulary, clock, spelling)
+
+    return Hypothesis(" ".join(text.split()), score, score, 0.0, ids, spans)

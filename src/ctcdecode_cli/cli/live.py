@@ -1,0 +1,76 @@
+"""`ctcdecode decode --stream -`."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import click
+import numpy as np
+
+from ..audio import stream_pcm
+from ..decoders.long import LongSearch
+from ..errors import InputError
+from ..hypothesis import Hypothesis
+from ..jobs.recognition import Outcome
+from ..phonemes import to_ipa
+from ..utterance import Utterance
+from .delivery import deliver
+from .inputs import open_model
+from .main import INTERRUPTED
+from .searches import open_decoder
+
+
+def decode_live(given: SimpleNamespace) -> int:
+    if given.files != ("-",) or given.index or given.split or given.plot:
+        raise InputError("--stream reads standard input alone; use `decode --stream -`")
+    source = open_model(given)
+    decoder, model = open_decoder(given, source), source.model
+    utterance = Utterance("stdin", Path("-"))
+    interrupted = False
+
+    def show(text: str, seconds: float) -> None:
+        text = to_ipa(text) if given.ipa and decoder.gives_phonemes else text
+        if given.format == "json" and not given.output:
+            click.echo(
+                json.dumps({"id": utterance.id, "partial": text, "seconds": round(seconds, 3)})
+            )
+        elif sys.stderr.isatty():
+            click.echo(
+                f"\r\x1b[K{text[1 - shutil.get_terminal_size().columns :]}", err=True, nl=False
+            )
+        else:
+            click.echo(f"... {text[-100:]}", err=True)
+
+    def listen() -> Iterator[Outcome[list[Hypothesis]]]:
+        nonlocal interrupted
+        model.use_threads(given.threads or 1)  # chunks this small gain nothing from more
+        rehearsal = LongSearch(decoder)  # so that the first real chunk waits for nothing to load
+        for chunk in model.stream([np.zeros(model.sample_rate // 5, np.float32)]):
+            rehearsal.feed(chunk)
+        rehearsal.recent()
+
+        pcm = stream_pcm(sys.stdin.buffer, given.rate, given.channels, model.sample_rate)  # type: ignore[arg-type]
+        heard, search, shown = source.hear_stream(pcm), LongSearch(decoder), ""
+        try:
+            for chunk in heard.chunks:
+                search.feed(chunk)
+                if (text := search.recent()) != shown:
+                    show(shown := text, heard.seconds)
+        except KeyboardInterrupt:  # how a recording is usually ended, so keep what was said
+            interrupted = True
+        if sys.stderr.isatty():
+            click.echo("\r\x1b[K", err=True, nl=False)
+        yield Outcome(utterance, search.finish(), heard.seconds)
+
+    status = deliver(
+        given,
+        source,
+        [utterance],
+        listen(),
+        lambda _, result: replace(result, phoneme_words=decoder.gives_phonemes),
+    )
+    return INTERRUPTED if interrupted else status

@@ -1,0 +1,164 @@
+"""The protocol of every decoder: a streaming search, with offline decoding built on it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from ..alignment.spans import make_spans, measure_path
+from ..alignment.viterbi import best_path
+from ..emissions import Matrix
+from ..errors import InputError
+from ..hypothesis import Clock, Hypothesis, Spans, Spelling
+from ..parallel import usable_cores
+from ..scores import ScoreKind, as_array, as_matrix, check_kind, find_kind, to_log_probs
+from ..vocabulary import Vocabulary
+
+_BAND = 2048  # a decoder's own tokens fit the frames, so a narrow band never loses them
+
+
+class Decoder(ABC):
+    """Turns (T, V) scores into hypotheses, best first. One decoder can serve many threads.
+
+    Scores may be probabilities, log-probabilities or logits, in an array or a tensor.
+
+    Args:
+        frame_seconds: The step between frames. At 1, times are frame numbers.
+        scores: Overrides what the scores are taken for.
+    """
+
+    def __init__(
+        self, vocabulary: Vocabulary, *, frame_seconds: float = 1.0, scores: ScoreKind | None = None
+    ) -> None:
+        if not isinstance(vocabulary, Vocabulary):
+            raise InputError("the first argument must be a Vocabulary; use Vocabulary(tokens)")
+        check_kind(scores)
+        self.vocabulary = vocabulary
+        self.clock = Clock(frame_seconds)
+        self.scores = scores
+        self.gives_phonemes = vocabulary.kind == "phonemes"  # as its text, in place of words
+        self.joint = vocabulary.joint  # between the texts of a recording's segments
+
+    @abstractmethod
+    def start(self) -> "Search":
+        """Begin an utterance."""
+
+    def decode(self, log_probs: Any) -> list[Hypothesis]:
+        search = self.start()
+        search.feed(log_probs)
+        return search.finish()
+
+    def decode_batch(
+        self, batch: Iterable[Any], lengths: Any = None, *, threads: int | None = None
+    ) -> list[list[Hypothesis]]:
+        """Decode a list of matrices, or a padded (B, T, V) array with its `lengths`."""
+        items = unpad(batch, lengths)
+        results: list[list[Hypothesis]] = [[] for _ in items]
+        if threads is not None:
+            limits.check_range("the number of threads", threads, 1, 1024)
+        waiting = iter(range(len(items)))
+
+        def work() -> None:  # far cheaper than a future for each utterance
+            for i in waiting:
+                try:
+                    results[i] = self.decode(items[i])
+                except InputError as error:
+                    raise InputError(f"item {i} of the batch: {error}") from None
+
+        helpers = min(threads or usable_cores(), len(items)) - 1
+        with ThreadPoolExecutor(max(helpers, 1)) as pool:
+            others = [pool.submit(work) for _ in range(helpers)]
+            try:
+                work()
+            finally:
+                list(waiting)  # after an error or Ctrl-C, the others stop too
+            for other in others:
+                other.result()
+        return results
+
+
+class Search(ABC):
+    """One utterance being decoded. However its frames are cut into chunks, the result is the same.
+
+    A subclass implements `advance` and `finish`. The frames are kept, so that times can be found
+    when they are asked for; `LongSearch` lets go of them at pauses.
+    """
+
+    def __init__(self, decoder: Decoder) -> None:
+        self.vocabulary, self.clock, self._kind = decoder.vocabulary, decoder.clock, decoder.scores
+        self.first_frame = 0  # of this utterance within its recording
+        self.frames = 0
+        self._chunks: list[Matrix] = []
+
+    def feed(self, chunk: Any) -> None:
+        """Check and search the next (T, V) frames."""
+        matrix = as_matrix(chunk, len(self.vocabulary))
+        if len(matrix):
+            kind = self._kind or find_kind(matrix)
+            log_probs = to_log_probs(matrix, kind, self.first_frame + self.frames)
+            self._kind = kind
+            self.advance(log_probs)
+            self._chunks.append(log_probs)
+            self.frames += len(log_probs)
+
+    @abstractmethod
+    def advance(self, log_probs: Matrix) -> None:
+        """Search frames that have been checked: normalised log-probabilities, in float32."""
+
+    def partial(self) -> list[Hypothesis]:
+        """The hypotheses so far. More frames may follow."""
+        return self.finish()
+
+    @abstractmethod
+    def finish(self) -> list[Hypothesis]:
+        """The hypotheses if the utterance ends here. It leaves the search as it is."""
+
+    def hypothesis(
+        self,
+        ids: Sequence[int],
+        score: float,
+        acoustic_score: float | None = None,
+        lm_score: float = 0.0,
+        spelling: Spelling | None = None,
+    ) -> Hypothesis:
+        """A hypothesis for these tokens, which finds its own times and confidences."""
+        text = self.vocabulary.text(ids) if spelling is None else " ".join(w for w, _ in spelling)
+        acoustic_score = score if acoustic_score is None else acoustic_score
+        frames = range(self.first_frame, self.first_frame + self.frames)
+        spans = partial(_spans, self._chunks, frames, ids, spelling, self.vocabulary, self.clock)
+        return Hypothesis(text, score, acoustic_score, lm_score, ids, spans)
+
+
+def unpad(batch: Iterable[Any], lengths: Any) -> list[Any]:
+    if getattr(batch, "ndim", 3) == 2:
+        raise InputError("this is one matrix, not a batch; use decode")
+    items = list(batch)
+    if lengths is None:
+        return items
+    counts = as_array(lengths)
+    if counts.shape != (len(items),) or (counts.size and counts.dtype.kind not in "iu"):
+        raise InputError(f"the lengths must be {len(items)} whole numbers of frames, one for each")
+    for item, count in zip(items, counts.tolist(), strict=True):
+        limits.check_range("a length", count, 0, len(item))
+    return [item[:count] for item, count in zip(items, counts.tolist(), strict=True)]
+
+
+def _spans(
+    chunks: list[Matrix],
+    frames: range,
+    ids: Sequence[int],
+    spelling: Spelling | None,
+    vocabulary: Vocabulary,
+    clock: Clock,
+) -> Spans:
+    if not ids:
+        return [], []
+    # The search may have been fed more since the hypothesis was made.
+    log_probs = (chunks[0] if len(chunks) == 1 else np.concatenate(chunks))[: len(frames)]
+    states, _ = best_path(log_probs, ids, vocabulary.blank, _BAND)
+    measures = measure_path(log_probs, ids, states, vocabulary.blank)
+    return make_spans(ids, measures, frames, vocabulary, clock, spelling)

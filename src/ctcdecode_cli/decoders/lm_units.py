@@ -1,0 +1,95 @@
+"""Whether a language model is over words or over a vocabulary's tokens."""
+
+from collections.abc import Container
+from typing import Literal, get_args
+
+from ..errors import InputError, some
+from ..lm.model import END, START, UNKNOWN, LanguageModel
+from ..phonemes import ARPABET, drop_stress
+from ..vocabulary import BOUNDARIES, Vocabulary
+from .prefixes import NOT_SCORED
+
+LmUnit = Literal["words", "tokens"]
+
+MARKS = (START, END, UNKNOWN, UNKNOWN.upper())
+_SAMPLE = 500
+
+
+def find_unit(
+    lm: LanguageModel, vocabulary: Vocabulary, lexicon: Container[str] | None, given: LmUnit | None
+) -> LmUnit:
+    """`lexicon` holds case-folded words."""
+    if given not in (None, *get_args(LmUnit)):
+        raise InputError(f"unknown LM unit {given!r}; choose from {some(get_args(LmUnit))}")
+    entries = [word for word in lm.words[:: len(lm.words) // _SAMPLE + 1] if word not in MARKS]
+    unit = given or _guess(lm, entries, vocabulary, lexicon)
+    is_arpabet = len(entries) > 20 and ARPABET.issuperset(set(entries) - BOUNDARIES)
+    if is_arpabet and vocabulary.kind != "phonemes" and not given:
+        raise InputError(f"{lm.path} is over phonemes and the model spells; give a word LM")
+    if unit == "words" and lexicon is None:
+        if vocabulary.kind == "phonemes":
+            raise mismatch(
+                lm,
+                sum(vocabulary.find(word) is not None for word in lm.words),
+                "are phonemes of this model",
+                "a word LM needs a lexicon, such as --lexicon cmudict",
+            )
+        if not vocabulary.has_words:
+            raise mismatch(
+                lm,
+                sum(vocabulary.find(word) is not None for word in lm.words),
+                "are tokens of this model, which has no word boundary",
+                "give an LM over its tokens, or a --lexicon",
+            )
+    return unit
+
+
+def token_words(lm: LanguageModel, vocabulary: Vocabulary) -> list[int]:
+    """The LM's word for each token. Markers are not scored, nor is a boundary that it lacks."""
+    words = []
+    for i, token in enumerate(vocabulary.tokens):
+        forms = [token, token.upper(), token.lower()]
+        forms += sorted(BOUNDARIES) if i == vocabulary.boundary else map(drop_stress, forms.copy())
+        missing = lm.unknown if vocabulary.pieces[i] else NOT_SCORED
+        scored = vocabulary.pieces[i] or i == vocabulary.boundary
+        words.append(next((lm.ids[form] for form in forms if scored and form in lm.ids), missing))
+    if set(words) <= {lm.unknown, NOT_SCORED} and lm.words[lm.unknown] not in vocabulary.tokens:
+        raise mismatch(lm, 0, "are tokens of this model", "give an LM built for it")
+    return words
+
+
+def mismatch(lm: LanguageModel, shared: int, relation: str, remedy: str) -> InputError:
+    entries = [word for word in lm.words if word not in MARKS]
+    return InputError(
+        f"{lm.path}: {shared:,} of its {len(entries):,} entries ({some(entries, 3)}) {relation}; "
+        f"{remedy}"
+    )
+
+
+def _guess(
+    lm: LanguageModel, entries: list[str], vocabulary: Vocabulary, lexicon: Container[str] | None
+) -> LmUnit:
+    stressless = {drop_stress(token).upper() for token in vocabulary.tokens[:_SAMPLE]}
+    tokens = [
+        word
+        for word in entries
+        if vocabulary.find(word) is not None or word in BOUNDARIES or word.upper() in stressless
+    ]
+    if vocabulary.kind == "subwords":
+        return "tokens" if any(word.startswith(("▁", "##")) for word in tokens) else "words"
+    if vocabulary.kind == "characters" and any(len(w) > 1 for w in set(entries) - set(tokens)):
+        return "words"
+    if 2 * len(tokens) <= len(entries):
+        return "words"
+    if not BOUNDARIES.isdisjoint(lm.words):
+        return "tokens"
+    if lexicon is not None and all(word.lower() in lexicon for word in entries):
+        return "words"
+    if vocabulary.kind == "phonemes" or not vocabulary.has_words:
+        return "tokens"
+    if len(entries) >= 10:  # a whole alphabet
+        raise InputError(
+            f"{lm.path} could be over characters with no word boundary, or over one-letter words; "
+            "say which with --lm-unit"
+        )
+    return "words"

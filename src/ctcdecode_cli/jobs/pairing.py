@@ -1,0 +1,59 @@
+"""Pairing hypothesis files with references, by id."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..errors import InputError, some
+from ..formats.transcripts import Transcripts, read_transcripts, same_run
+from ..phonemes import are_phoneme_texts
+from ..scoring.edits import Transcribed
+from ..scoring.rule import Rule
+
+log = logging.getLogger(__name__)
+
+
+def read_hypotheses(paths: Sequence[Path]) -> Transcripts:
+    """The parts of one run, merged."""
+    merged = read_transcripts(paths[0])
+    for path in paths[1:]:
+        part = read_transcripts(path)
+        if repeated := sorted(merged.texts.keys() & part.texts.keys()):
+            raise InputError(f"{path}: duplicate ids ({some(repeated)}); give each part once")
+        if merged.run and part.run and not same_run(merged.run, part.run):
+            raise InputError(f"{path} was made with other options than {paths[0]}; score it alone")
+        merged.texts |= part.texts
+        merged.speakers |= part.speakers
+        merged.errors |= part.errors
+    return merged
+
+
+def default_metric(references: Transcripts, hypotheses: Transcripts) -> str:
+    if hypotheses.run and hypotheses.run.get("metric") in ("per", "wer", "cer"):
+        return hypotheses.run["metric"]
+    phonemes = any(are_phoneme_texts(side.texts.values()) for side in (references, hypotheses))
+    return "per" if phonemes else "wer"
+
+
+def pair(
+    rule: Rule, references: Transcripts, hypotheses: Transcripts
+) -> tuple[list[Transcribed], list[str]]:
+    """A row for each reference, and the ids of the hypotheses that have none."""
+    extra = [name for name in hypotheses.texts if name not in references.texts]
+    if not references.texts or (extra and len(extra) == len(hypotheses.texts)):
+        raise InputError(
+            f"no id is in both files: the references have {some(references.texts, 2) or 'none'}, "
+            f"the hypotheses {some(extra, 2) or 'none'}; start each line with its utterance's id"
+        )
+    if extra:
+        log.warning(
+            "%d hypotheses have no reference, and are left out: %s", len(extra), some(extra)
+        )
+    ids = list(references.texts)
+    said = rule.convert(list(references.texts.values()))
+    heard = rule.convert([hypotheses.texts.get(name, "") for name in ids])
+    speakers = hypotheses.speakers | references.speakers
+    errors = dict.fromkeys(references.texts.keys() - hypotheses.texts.keys(), "missing hypothesis")
+    errors |= hypotheses.errors
+    rows = map(Transcribed, ids, said, heard, map(speakers.get, ids), map(errors.get, ids))
+    return list(rows), extra

@@ -1,0 +1,76 @@
+"""Gathering what goes into an utterance's picture."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from ..alignment.aligner import align
+from ..audio import stream_audio
+from ..emissions import Emissions
+from ..errors import InputError
+from ..hypothesis import Span
+from ..output.plot import draw_utterance
+from ..output.transcription import Transcription
+from ..scores import ScoreKind, to_log_probs
+from ..utterance import Utterance
+from .sources import AudioSource, Heard, Source
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T", bound=Sized)
+
+_MOST_FRAMES = 1500
+
+
+def draw(
+    path: Path,
+    source: Source,
+    utterance: Utterance,
+    result: Transcription,
+    scores: ScoreKind | None,
+) -> None:
+    [heard] = source.hear([utterance])
+    assert isinstance(heard, Heard)  # it has just been decoded
+    emissions = Emissions.join(list(_first(heard.chunks, _MOST_FRAMES + 1)))
+    whole = len(emissions) <= _MOST_FRAMES
+    if not whole:
+        log.warning("the picture shows only the first %s frames", f"{_MOST_FRAMES:,}")
+    log_probs = to_log_probs(emissions.scores[:_MOST_FRAMES], scores)
+
+    name = "aligned" if result.is_alignment else "decoded"
+    tiers: dict[str, Sequence[Span]] = {name: result.tokens}
+    if not result.phoneme_words:
+        tiers[f"{name} words"] = result.words
+    if result.transcript and whole and source.has_ctc:
+        with suppress(InputError):  # a transcript that cannot be aligned is left out
+            said = align(log_probs, result.transcript, source.vocabulary, **asdict(source.clock))
+            reference = replace(result, hypotheses=[said], phoneme_words=False)
+            tiers |= {"reference": reference.tokens, "reference words": reference.words}
+
+    audio = attention = None
+    if isinstance(source, AudioSource):
+        rate = source.model.sample_rate
+        count = round(len(log_probs) * source.clock.frame_seconds * rate)
+        audio = np.concatenate(list(_first(stream_audio(utterance, rate), count)))[:count], rate
+    if source.speller and emissions.encoded is not None and whole:
+        attention = source.speller.attention(
+            emissions.encoded, list(result.hypotheses[0].token_ids)
+        )
+    title = f"{result.id} ({result.model})"
+    draw_utterance(
+        path, title, audio, log_probs, source.vocabulary, source.clock, tiers, attention, result.ipa
+    )
+
+
+def _first(chunks: Iterable[T], size: int) -> Iterator[T]:
+    """Enough chunks to hold `size` frames or samples."""
+    for chunk in chunks:
+        yield chunk
+        size -= len(chunk)
+        if size <= 0:
+            return

@@ -1,0 +1,122 @@
+"""Reading ARPA files, plain or gzipped."""
+
+import io
+import re
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from .. import limits
+from ..errors import InputError
+from ..files import open_bytes
+from ..hashtable import slots_for
+from . import arpa_kernel
+from .ngrams import NGRAM
+
+_BLOCK_BYTES = 1 << 22
+_TITLE_LINES = 1000
+_LINE = re.compile(rb"\s*([^\r\n]*)")
+_COUNT = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
+_FAULTS = {
+    arpa_kernel.MALFORMED: "expected a log10 probability, {order} word(s), and perhaps a back-off",
+    arpa_kernel.POSITIVE: "the log10 probability is above 0",
+    arpa_kernel.UNKNOWN_WORD: "a word here is not among the 1-grams",
+    arpa_kernel.NO_CONTEXT: "this n-gram's context is not listed in the order below",
+    arpa_kernel.REPEATED: "this n-gram is listed twice",
+    arpa_kernel.TOO_MANY: "there are more {order}-grams than the header says",
+}
+
+
+def read_arpa(path: Path) -> tuple[np.ndarray, bytes, int]:
+    """The n-gram table, the words in order of their ids with a newline after each, the order."""
+    with open_bytes(path) as file:
+        return _Reader(path, file).read()
+
+
+class _Reader:
+    def __init__(self, path: Path, file: io.BufferedIOBase) -> None:
+        self._path, self._file = path, file
+        self._block = self._partial = b""  # whole lines, and the start of the one after them
+        self._at = self._lines_before = 0
+
+    def read(self) -> tuple[np.ndarray, bytes, int]:
+        sizes, line = self._read_header()
+        ngrams = np.zeros(slots_for(sum(sizes)), NGRAM)
+        words = np.zeros(2 * slots_for(sizes[0]), arpa_kernel.WORD)
+        names = bytearray()
+        for order, size in enumerate(sizes, 1):
+            if line != b"\\%d-grams:" % order:
+                self._fail(f"expected \\{order}-grams:")
+            counts = np.zeros(2, np.int64)
+            while True:
+                spelled = np.empty(len(self._block) if order == 1 else 0, np.uint8)
+                data, counts[1] = np.frombuffer(self._block, np.uint8), 0
+                stop, self._at = arpa_kernel.read_ngrams(
+                    data, self._at, order, order == len(sizes), size, ngrams, words, spelled, counts
+                )
+                names += spelled[: counts[1]].tobytes()
+                if stop in _FAULTS:
+                    self._fail(_FAULTS[stop].format(order=order))
+                if stop == arpa_kernel.SECTION or not self._read_block():
+                    break
+            if counts[0] < size:
+                self._fail(f"the {order}-grams end after {counts[0]:,} of {size:,}")
+            line = self._read_line()
+        if line != b"\\end\\":
+            self._fail("expected \\end\\")
+        try:
+            names.decode()
+        except UnicodeDecodeError:
+            raise InputError(f"{self._path}: not UTF-8 text; save it as UTF-8") from None
+        return ngrams, bytes(names), len(sizes)
+
+    def _read_header(self) -> tuple[list[int], bytes]:
+        if self._file.peek(64).startswith(b"mmap lm "):  # type: ignore[attr-defined]
+            raise InputError(
+                f"{self._path} is a KenLM binary; give the ARPA file it was built from"
+            )
+        if not any(self._read_line().endswith(b"\\data\\") for _ in range(_TITLE_LINES)):
+            raise InputError(
+                f"{self._path} is not an ARPA file in UTF-8: it has no \\data\\ line; "
+                "make one from text with `ctcdecode lm build`"
+            )
+        sizes: list[int] = []
+        while (count := _COUNT.fullmatch(line := self._read_line())) and (
+            int(count[1]) == len(sizes) + 1 <= limits.LM_ORDER + 1
+        ):
+            sizes.append(int(count[2]))
+        if not sizes or not sizes[0]:
+            self._fail("expected `ngram 1=COUNT`")
+        limits.check_range(f"{self._path}: the order", len(sizes), 1, limits.LM_ORDER)
+        limits.check_range(f"{self._path}: the number of n-grams", sum(sizes), 1, limits.NGRAMS)
+        return sizes, line
+
+    def _read_line(self) -> bytes:
+        """The next line that is not blank, in lower case; empty at the end of the file."""
+        while (line := _LINE.match(self._block, self._at)) and not line[1]:
+            if not self._read_block():
+                return b""
+        assert line
+        self._at = line.end()
+        return line[1].strip().lower()
+
+    def _read_block(self) -> bool:
+        more = self._file.read(_BLOCK_BYTES)
+        if not more and not self._partial:
+            self._at = max(len(self._block) - 1, 0)
+            return False
+        self._lines_before += self._count_lines(len(self._block))
+        data = self._partial + (more or b"\n")
+        end = data.rfind(b"\n") + 1 or data.rfind(b"\r") + 1
+        self._block, self._partial, self._at = data[:end], data[end:], 0
+        if len(self._partial) > limits.LINE_BYTES:
+            self._fail("this line is far too long for an ARPA file")
+        return True
+
+    def _count_lines(self, end: int) -> int:
+        return self._block.count(b"\n", 0, end) or self._block.count(b"\r", 0, end)
+
+    def _fail(self, fault: str) -> NoReturn:
+        line = self._lines_before + self._count_lines(self._at) + 1
+        raise InputError(f"{self._path}, line {line}: {fault}; the file is cut short or damaged")

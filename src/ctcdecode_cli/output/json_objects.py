@@ -1,0 +1,51 @@
+"""An utterance as a JSON object on one line, in pieces so that hours of speech take little memory."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from ..hypothesis import Span
+from ..phonemes import to_ipa
+from ..scoring.edits import count_edits
+from .transcription import Transcription
+
+_SPANS_AT_ONCE = 2000
+_dumps = partial(json.dumps, ensure_ascii=False)
+
+
+def render_json(result: Transcription) -> Iterator[str]:
+    head: dict[str, Any] = {"id": result.id, "model": result.model}
+    if not result.has_times:
+        head["time_unit"] = "frames"
+    if result.rule and result.scored:
+        reference = result.scored.reference
+        head["reference"] = (
+            to_ipa(reference) if result.ipa and result.rule.metric == "per" else reference
+        )
+        head["metric"] = result.rule.metric
+        head["error_rate"] = count_edits(result.rule, result.scored).error_rate
+    yield _dumps(head)[:-1] + ', "hypotheses": ['
+    for rank, hypothesis in enumerate(result.hypotheses):
+        scores = {key: getattr(hypothesis, key) for key in ("score", "acoustic_score", "lm_score")}
+        yield ", " * bool(rank) + _dumps({"text": result.text(hypothesis), **scores})[:-1]
+        yield from _spans("tokens", result.tokens_of(hypothesis))
+        yield from _spans("words", result.words_of(hypothesis))
+        yield "}"
+    yield "]}\n"
+
+
+def _spans(key: str, spans: Sequence[Span]) -> Iterator[str]:
+    yield f', "{key}": ['
+    for first in range(0, len(spans), _SPANS_AT_ONCE):
+        objects = [
+            {
+                "label": span.label,
+                "start": round(span.start, 4),
+                "end": round(span.end, 4),
+                "confidence": float(f"{span.confidence:.6g}"),
+            }
+            for span in spans[first : first + _SPANS_AT_ONCE]
+        ]
+        yield ", " * bool(first) + _dumps(objects)[1:-1]
+    yield "]"

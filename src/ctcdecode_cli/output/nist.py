@@ -1,0 +1,25 @@
+"""NIST's CTM and trn, as sclite reads them."""
+
+import re
+from collections.abc import Iterator
+
+from .transcription import Transcription
+
+_MARKUP = re.compile(r"[(){}]|^;;|(?<!\S)[/@|](?!\S)")  # to sclite: options, alternatives, comments
+
+
+def render_ctm(result: Transcription) -> Iterator[str]:
+    """A line for each word, or for each phoneme if the words have no spelling."""
+    for span in result.tokens if result.phoneme_words else result.words:
+        label = "_".join(_MARKUP.sub("", span.label).split()) or "_"
+        length = span.end - span.start
+        yield f"{_name(result)} 1 {span.start:.3f} {length:.3f} {label} {span.confidence:.4f}\n"
+
+
+def render_trn(result: Transcription) -> Iterator[str]:
+    words = _MARKUP.sub("", result.text(result.hypotheses[0])).split()
+    yield " ".join([*words, f"({_name(result)})\n"])
+
+
+def _name(result: Transcription) -> str:
+    return re.sub(r"[\s();]", "_", result.id)

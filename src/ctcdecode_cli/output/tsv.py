@@ -1,0 +1,22 @@
+"""A table of words and tokens, for spreadsheets and data frames."""
+
+from collections.abc import Iterator
+
+from .transcription import Transcription
+
+HEADER = "id\ttier\tstart\tend\tlabel\tconfidence\n"
+
+
+def render_tsv(result: Transcription) -> Iterator[str]:
+    name = _cell(result.id)
+    for tier, spans in (("word", result.words), ("token", result.tokens)):
+        for span in spans:
+            times = f"{span.start:.3f}\t{span.end:.3f}"
+            yield f"{name}\t{tier}\t{times}\t{_cell(span.label)}\t{span.confidence:.4f}\n"
+
+
+def _cell(text: str) -> str:
+    text = " ".join(text.split())
+    if text.startswith(("=", "+", "-", "@")):  # a spreadsheet would take it for a formula
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if '"' in text else text

@@ -1,0 +1,144 @@
+"""Checking a matrix of scores, and turning it into log-probabilities."""
+
+import math
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from .emissions import Emissions, Matrix
+from .errors import InputError, first_line, some
+from .jit import inline_kernel, vector_kernel
+
+ScoreKind = Literal["probabilities", "logits"]  # log-probabilities are logits too
+
+_FINE, _NAN, _INFINITE, _IMPOSSIBLE, _ZEROS = range(5)
+_FAULTS = {
+    _NAN: "holds NaN; check the model for overflow",
+    _INFINITE: "holds +inf; check the model for overflow",
+    _IMPOSSIBLE: "gives every token -inf; if it is padding, give the lengths",
+    _ZEROS: "is all zeros; if it is padding, give the lengths",
+}
+_ROUNDING = 0.05  # how far from 1 a row of stored probabilities may sum
+_F32 = np.float32
+
+
+def as_matrix(scores: Any, columns: int) -> np.ndarray:
+    """A (T, V) array from an array, a tensor, nested lists or `Emissions`."""
+    if type(scores) is not np.ndarray:
+        if isinstance(scores, Emissions):
+            return as_matrix(scores.scores, columns)
+        scores = as_array(scores)
+    if scores.ndim == 3 and len(scores) == 1:
+        scores = scores[0]
+    if scores.ndim == 2 and scores.shape[1] == columns and scores.dtype.kind == "f":
+        return scores
+    if scores.shape == (0,):
+        return np.zeros((0, columns), _F32)
+    if scores.dtype.kind not in "fiu":
+        raise InputError(f"the scores are of type {scores.dtype}; give real numbers")
+    if scores.ndim != 2:
+        remedy = "use decode_batch" if scores.ndim == 3 else "give one row for each frame"
+        raise InputError(f"the scores have shape {scores.shape}, not (frames, tokens); {remedy}")
+    if scores.shape[1] == columns:
+        return scores.astype(_F32)
+    remedy = "transpose them" if len(scores) == columns else "give this model's own vocabulary"
+    raise InputError(
+        f"the scores have shape {scores.shape}, but the vocabulary has {columns} tokens; {remedy}"
+    )
+
+
+def as_array(scores: Any) -> np.ndarray:
+    if hasattr(scores, "detach"):  # a torch tensor, known without importing torch
+        scores = scores.detach().cpu()
+        half = scores.is_floating_point() and scores.element_size() < 4
+        scores = scores.float() if half else scores
+    try:
+        return np.asarray(scores)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"the scores are not a matrix ({first_line(error)[:80]})") from None
+
+
+def check_kind(kind: str | None) -> None:
+    if kind is not None and kind not in get_args(ScoreKind):
+        raise InputError(
+            f"unknown kind of scores {kind!r}; choose from {some(get_args(ScoreKind))}"
+        )
+
+
+def find_kind(matrix: np.ndarray) -> ScoreKind:
+    """Scores that all lie from 0 to 1 can only be meant as probabilities."""
+    if matrix[0, 0] < 0 or matrix[0, -1] < 0:  # settles most matrices without a pass over them
+        return "logits"
+    return "probabilities" if matrix.min() >= 0 and matrix.max() <= 1 + _ROUNDING else "logits"
+
+
+def to_log_probs(matrix: np.ndarray, kind: ScoreKind | None = None, first_frame: int = 0) -> Matrix:
+    """A new array, normalised in each frame. `first_frame` is for messages."""
+    log_probs = np.empty(matrix.shape, _F32)
+    if not len(matrix):
+        return log_probs
+    if (kind or find_kind(matrix)) == "probabilities":
+        matrix = _logs(matrix, first_frame)
+    if matrix.dtype != _F32 or not matrix.flags.carray:  # so that the kernel is compiled once
+        with np.errstate(over="ignore"):
+            matrix = np.array(matrix, _F32, order="C")
+    frame, fault = _normalise(matrix, log_probs)
+    if fault:
+        raise InputError(f"frame {first_frame + frame} {_FAULTS[fault]}")
+    return log_probs
+
+
+def _logs(probabilities: np.ndarray, first_frame: int) -> np.ndarray:
+    sums = probabilities.sum(1, dtype=np.float64)
+    for frame in np.flatnonzero((abs(sums - 1) > _ROUNDING) | (probabilities < 0).any(1)):
+        fault = _FAULTS[_ZEROS] if not probabilities[frame].any() else (
+            f"looks like probabilities but sums to {sums[frame]:.3g}; "
+            "give all the columns, or say --scores logits"
+        )  # fmt: skip
+        raise InputError(f"frame {first_frame + frame} {fault}")
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities, dtype=np.promote_types(probabilities.dtype, _F32))
+
+
+@inline_kernel
+def _ordered(bits: np.int32) -> np.int32:
+    """Maps a float's bits to an integer that sorts as the float does, and back again."""
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+
+
+@vector_kernel
+def _normalise(scores: Matrix, log_probs: Matrix) -> tuple[int, int]:
+    """Log-softmax of each row. Returns the first faulty frame and its fault, if there is one.
+
+    Its loops have no calls or float comparisons, so that they become vector instructions.
+    """
+    for t in range(len(scores)):
+        highest, lowest = np.int32(-(2**31)), np.int32(2**31 - 1)
+        for v in range(scores.shape[1]):
+            rank = _ordered(_F32(scores[t, v]).view(np.int32))
+            highest, lowest = max(highest, rank), min(lowest, rank)
+        top = _F32(np.int32(_ordered(highest)).view(_F32))
+        bottom = _F32(np.int32(_ordered(lowest)).view(_F32))
+        if math.isnan(top) or math.isnan(bottom):
+            return t, _NAN
+        if math.isinf(top):
+            return t, _INFINITE if top > 0 else _IMPOSSIBLE
+        if top == 0 and bottom == 0 and scores.shape[1] > 1:
+            return t, _ZEROS
+
+        rest = _F32(0)  # the sum of exp(x) less the top's 1, kept apart for precision
+        tops = np.int32(0)
+        for v in range(scores.shape[1]):
+            x = max(scores[t, v] - top, _F32(-80))
+            # exp(x) = 2^n * exp(r), with |r| < 0.35 and exp(r) from its Taylor series
+            n = np.int32(x * _F32(1.442695041) - _F32(0.5))
+            r = x - _F32(n) * _F32(0.6931471806)
+            series = _F32(1 / 24) + r * (_F32(1 / 120) + r * _F32(1 / 720))
+            series = _F32(1) + r * (_F32(1) + r * (_F32(1 / 2) + r * (_F32(1 / 6) + r * series)))
+            value = series * np.int32((n + 127) << 23).view(_F32)
+            rest += _F32(0) if x == 0 else value
+            tops = np.int32(tops + (x == 0))
+        total = _F32(math.log(np.float64(rest) + tops))
+        for v in range(scores.shape[1]):
+            log_probs[t, v] = _F32(np.float64(scores[t, v] - top) - total)
+    return 0, _FINE

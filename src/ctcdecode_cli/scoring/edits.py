@@ -1,0 +1,76 @@
+"""The fewest edits that turn a reference into a hypothesis."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import Levenshtein
+
+from .rule import Rule
+
+Pair = tuple[str | None, str | None]  # a reference unit and a hypothesis unit, either one missing
+
+
+@dataclass(slots=True)
+class Counts:
+    substitutions: int = 0
+    deletions: int = 0
+    insertions: int = 0
+    reference_length: int = 0
+
+    @property
+    def errors(self) -> int:
+        return self.substitutions + self.deletions + self.insertions
+
+    @property
+    def error_rate(self) -> float:
+        """In percent. Against an empty reference, each insertion counts as 100."""
+        return 100 * self.errors / max(self.reference_length, 1)
+
+    @staticmethod
+    def total(parts: Iterable["Counts"]) -> "Counts":
+        total = Counts()
+        for part in parts:
+            total.substitutions += part.substitutions
+            total.deletions += part.deletions
+            total.insertions += part.insertions
+            total.reference_length += part.reference_length
+        return total
+
+
+@dataclass(slots=True)
+class Transcribed:
+    """An utterance's reference and hypothesis, both converted by the rule."""
+
+    id: str
+    reference: str
+    hypothesis: str
+    speaker: str | None = None
+    error: str | None = None  # why there is no hypothesis
+
+
+def count_edits(rule: Rule, row: Transcribed, confusions: Counter[Pair] | None = None) -> Counts:
+    """Substituted pairs are added to `confusions`."""
+    reference, hypothesis = rule.split(row.reference), rule.split(row.hypothesis)
+    if reference == hypothesis:
+        return Counts(0, 0, 0, len(reference))
+    edits = Levenshtein.editops(reference, hypothesis).as_list()
+    swapped = [(reference[i], hypothesis[j]) for kind, i, j in edits if kind == "replace"]
+    if confusions is not None:
+        for pair in swapped:
+            confusions[pair] = confusions.get(pair, 0) + 1
+    deletions = (len(edits) - len(swapped) + len(reference) - len(hypothesis)) // 2
+    return Counts(len(swapped), deletions, len(edits) - len(swapped) - deletions, len(reference))
+
+
+def align_units(rule: Rule, row: Transcribed) -> Iterator[Pair]:
+    """The alignment that `count_edits` counts."""
+    reference, hypothesis = rule.split(row.reference), rule.split(row.hypothesis)
+    for kind, i, i_end, j, j_end in Levenshtein.editops(reference, hypothesis).as_opcodes():
+        said: Sequence[str | None] = (
+            reference[i:i_end] if kind != "insert" else [None] * (j_end - j)
+        )
+        heard: Sequence[str | None] = (
+            hypothesis[j:j_end] if kind != "delete" else [None] * len(said)
+        )
+        yield from zip(said, heard, strict=True)

@@ -1,0 +1,139 @@
+"""From words to a vocabulary's tokens, and to the symbols by which the search knows words.
+
+A symbol is a case-folded letter, so that a word is the same however subwords cut it up. For a
+phoneme vocabulary it is a token. Either way it is one character of a string.
+"""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from anyascii import anyascii
+
+from .errors import InputError
+from .hypothesis import Spelling
+from .phonemes import is_phoneme_text, split_phoneme_text
+from .pronunciation import pronounce
+from .text import written_words
+from .vocabulary import Vocabulary
+
+BREAK = " "  # the symbol between words
+_FIRST_PHONEME = 0x10000
+
+
+def fold(word: str) -> str:
+    return word.lower() if word.isascii() else unicodedata.normalize("NFD", word.casefold())
+
+
+def phoneme_symbol(token: int) -> str:
+    return chr(_FIRST_PHONEME + token)
+
+
+def token_symbols(vocabulary: Vocabulary, spell: Callable[[str], str] = fold) -> list[str]:
+    if vocabulary.kind == "phonemes":
+        return [piece and phoneme_symbol(i) for i, piece in enumerate(vocabulary.pieces)]
+    return list(map(spell, vocabulary.pieces))
+
+
+def tokenise(text: str, vocabulary: Vocabulary) -> tuple[list[int], Spelling]:
+    """The tokens for a typed text, and where each written word ends among them."""
+    ids: list[int] = []
+    spelling = []
+    for written, spoken in spell_words(text, vocabulary):
+        for word in spoken:
+            if ids and vocabulary.boundary is not None and not vocabulary.starts_word[word[0]]:
+                ids.append(vocabulary.boundary)
+            ids += word
+        spelling.append((written, len(ids)))
+    return ids, spelling
+
+
+def spell_words(text: str, vocabulary: Vocabulary) -> list[tuple[str, list[list[int]]]]:
+    """Each written word, with the tokens of each word that is spoken for it."""
+    if vocabulary.kind != "phonemes":
+        cut = _cutter(vocabulary)
+        return [
+            (
+                written,
+                [word] if (word := _as_written(written, cut)) else list(map(cut.word, spoken)),
+            )
+            for written, spoken in written_words(text)
+        ]
+    if is_token_text(text, vocabulary):
+        return [(" ".join(w), [phoneme_ids(w, vocabulary)]) for w in split_phoneme_text(text)]
+    words = written_words(text)
+    said = iter(pronounce([_sentence(words)])[0])
+    return [
+        (written, [ids for _ in spoken if (ids := phoneme_ids(next(said), vocabulary))])
+        for written, spoken in words
+    ]
+
+
+def prepare_texts(texts: Iterable[str], vocabulary: Vocabulary) -> None:
+    """Pronounce many texts in one go, which is far quicker than `spell_words` one by one."""
+    if vocabulary.is_arpabet:
+        with suppress(InputError):  # it is raised again for the text that causes it
+            pronounce([_sentence(written_words(t)) for t in texts if not is_phoneme_text(t)])
+
+
+def _sentence(words: list[tuple[str, list[str]]]) -> list[str]:
+    return [word for _, spoken in words for word in spoken]
+
+
+def is_token_text(text: str, vocabulary: Vocabulary) -> bool:
+    """Whether a text for a phoneme model is phonemes already. Only ARPAbet can be pronounced."""
+    return not vocabulary.is_arpabet or is_phoneme_text(text)
+
+
+def phoneme_ids(phonemes: Sequence[str], vocabulary: Vocabulary) -> list[int]:
+    ids = []
+    for phoneme in phonemes:
+        if (token := vocabulary.find(phoneme)) is None:
+            raise InputError(f"the vocabulary has no phoneme {phoneme[:40]!r}; use its own tokens")
+        ids.append(token)
+    return ids
+
+
+class _Cutter:
+    """Cuts words into letters or subwords, longest first."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._rest: dict[str, int] = {}
+        self._first: dict[str, int] = {}
+        for i, symbols in reversed(list(enumerate(token_symbols(vocabulary)))):
+            table = self._first if vocabulary.starts_word[i] else self._rest
+            if symbols and (symbols not in table or vocabulary.pieces[i].islower()):
+                table[symbols] = i
+        if vocabulary.boundary is not None or not self._first:
+            self._first = self._rest | self._first
+        self._longest = max(map(len, self._first | self._rest), default=1)
+
+    def attempt(self, word: str) -> list[int] | None:
+        ids: list[int] = []
+        while word:
+            table = self._rest if ids else self._first
+            size = min(self._longest, len(word))
+            while size and word[:size] not in table:
+                size -= 1
+            if not size:
+                return None
+            ids.append(table[word[:size]])
+            word = word[size:]
+        return ids
+
+    def word(self, word: str) -> list[int]:
+        """Accents and apostrophes are dropped if the vocabulary cannot spell them."""
+        plain = anyascii(word).lower()
+        for form in (fold(word), plain, plain.replace("'", "")):
+            if ids := self.attempt(form):
+                return ids
+        raise InputError(f"the vocabulary cannot spell {word[:40]!r}; write it another way")
+
+
+_cutter = lru_cache(maxsize=4)(_Cutter)
+
+
+def _as_written(written: str, cut: _Cutter) -> list[int] | None:
+    """A vocabulary with digits or punctuation of its own spells a word as it stands."""
+    return None if written.startswith("'") else cut.attempt(fold(written))
