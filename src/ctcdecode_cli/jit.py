@@ -30,7 +30,7 @@ def inline_kernel(function: F) -> F:
 
 def vector_kernel(function: F) -> F:
     """A kernel whose sums may be reordered, so that they can use vector instructions."""
-    return kernel(function, fastmath={"reassoc", "contract", "nsz"})
+    return kernel(function, forceinline=True, fastmath={"reassoc", "contract", "nsz"})
 
 
 class _CompileNotice(event.Listener):

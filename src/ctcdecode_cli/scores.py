@@ -82,7 +82,7 @@ def to_log_probs(matrix: np.ndarray, kind: ScoreKind | None = None, first_frame:
     if matrix.dtype != _F32 or not matrix.flags.carray:  # so that the kernel is compiled once
         with np.errstate(over="ignore"):
             matrix = np.array(matrix, _F32, order="C")
-    frame, fault = _normalise(matrix, log_probs)
+    frame, fault = _normalise(matrix, log_probs, np.empty(len(matrix), _F32))
     if fault:
         raise InputError(f"frame {first_frame + frame} {_FAULTS[fault]}")
     return log_probs
@@ -107,38 +107,47 @@ def _ordered(bits: np.int32) -> np.int32:
 
 
 @vector_kernel
-def _normalise(scores: Matrix, log_probs: Matrix) -> tuple[int, int]:
+def _exp(x: np.float32) -> np.float32:
+    """For x <= 0, to float32's precision; 0 below -85. It is 2^n * exp(r), with |r| < 0.35."""
+    near = x if x > -85 else _F32(-85)  # a NaN stays in r, and so in the result
+    n = np.int32(near * _F32(1.442695041) - _F32(0.5))
+    r = x - _F32(n) * _F32(0.6931471806)
+    series = _F32(1 / 24) + r * (_F32(1 / 120) + r * _F32(1 / 720))
+    series = _F32(1) + r * (_F32(1) + r * (_F32(1 / 2) + r * (_F32(1 / 6) + r * series)))
+    return _F32(0) if x < -85 else series * np.int32((n + 127) << 23).view(_F32)
+
+
+@vector_kernel
+def exponentiate(log_probs: np.ndarray, probs: np.ndarray) -> None:
+    for i in range(len(log_probs)):
+        probs[i] = _exp(log_probs[i])
+
+
+@vector_kernel
+def _normalise(scores: Matrix, log_probs: Matrix, totals: np.ndarray) -> tuple[int, int]:
     """Log-softmax of each row. Returns the first faulty frame and its fault, if there is one.
 
     Its loops have no calls or float comparisons, so that they become vector instructions.
     """
+    columns = scores.shape[1]
     for t in range(len(scores)):
-        highest, lowest = np.int32(-(2**31)), np.int32(2**31 - 1)
-        for v in range(scores.shape[1]):
-            rank = _ordered(_F32(scores[t, v]).view(np.int32))
-            highest, lowest = max(highest, rank), min(lowest, rank)
+        highest = np.int32(-(2**31))
+        for v in range(columns):
+            highest = max(highest, _ordered(_F32(scores[t, v]).view(np.int32)))
         top = _F32(np.int32(_ordered(highest)).view(_F32))
-        bottom = _F32(np.int32(_ordered(lowest)).view(_F32))
-        if math.isnan(top) or math.isnan(bottom):
-            return t, _NAN
+        total = _F32(0)
+        for v in range(columns):
+            log_probs[t, v] = x = scores[t, v] - top
+            total += _exp(x)
         if math.isinf(top):
             return t, _INFINITE if top > 0 else _IMPOSSIBLE
-        if top == 0 and bottom == 0 and scores.shape[1] > 1:
+        if math.isnan(total):
+            return t, _NAN
+        if total == columns and top == 0 and columns > 1:
             return t, _ZEROS
-
-        rest = _F32(0)  # the sum of exp(x) less the top's 1, kept apart for precision
-        tops = np.int32(0)
-        for v in range(scores.shape[1]):
-            x = max(scores[t, v] - top, _F32(-80))
-            # exp(x) = 2^n * exp(r), with |r| < 0.35 and exp(r) from its Taylor series
-            n = np.int32(x * _F32(1.442695041) - _F32(0.5))
-            r = x - _F32(n) * _F32(0.6931471806)
-            series = _F32(1 / 24) + r * (_F32(1 / 120) + r * _F32(1 / 720))
-            series = _F32(1) + r * (_F32(1) + r * (_F32(1 / 2) + r * (_F32(1 / 6) + r * series)))
-            value = series * np.int32((n + 127) << 23).view(_F32)
-            rest += _F32(0) if x == 0 else value
-            tops = np.int32(tops + (x == 0))
-        total = _F32(math.log(np.float64(rest) + tops))
-        for v in range(scores.shape[1]):
-            log_probs[t, v] = _F32(np.float64(scores[t, v] - top) - total)
+        totals[t] = total
+    for t in range(len(scores)):  # apart, so that one frame need not wait for another's log
+        log_total = _F32(math.log(totals[t]))
+        for v in range(columns):
+            log_probs[t, v] -= log_total
     return 0, _FINE

@@ -92,8 +92,11 @@ class Vocabulary:
 
     def text(self, ids: Iterable[int]) -> str:
         """Tokens as text: `happy day`, or `HH AY1 | DH EH1 R`."""
-        words = "".join(map(self._printed.__getitem__, ids)).split("\n")
-        return self.joint.join(filter(None, map(str.strip, words)))
+        printed = self._printed
+        text = "".join([printed[token] for token in ids])
+        if self.kind != "phonemes":
+            return " ".join(text.split())
+        return self.joint.join(filter(None, map(str.strip, text.split("\n"))))
 
     def word_ends(self, ids: Sequence[int]) -> list[int]:
         """For each word of `text(ids)`, the position just after its last token."""

@@ -31,7 +31,7 @@ def make_spans(
     spoken = np.flatnonzero([bool(vocabulary.pieces[token]) for token in ids])
     firsts, lasts, confidences = measures[:, spoken]
     starts, ends = clock.times(firsts + frames.start, lasts + frames.start, frames.stop)
-    labels = [vocabulary.tokens[ids[position]] for position in spoken]
+    labels = [vocabulary.tokens[ids[position]] for position in spoken.tolist()]
     tokens = list(map(Span, labels, starts.tolist(), ends.tolist(), confidences.tolist()))
 
     if spelling is None:

@@ -48,7 +48,7 @@ def conclude(given: SimpleNamespace, figures: Figures, baseline: Mapping[str, st
     by_suffix = {".json": "json", ".md": "markdown"}.get(
         given.output.suffix if given.output else ""
     )
-    render = {"json": as_json, "markdown": as_markdown}.get(given.format or by_suffix)
+    render = {"json": as_json, "markdown": as_markdown}.get(given.format or by_suffix or "")
     with write_text(given.output) as file:
         file.write(render(figures) if render else as_text(figures, given.details))
     if given.report:

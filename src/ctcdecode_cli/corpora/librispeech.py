@@ -83,7 +83,7 @@ def _extract(archive: Path, folder: Path) -> None:
                         raise tarfile.TarError
                     target.parent.mkdir(parents=True, exist_ok=True)
                     with target.open("wb") as file:
-                        shutil.copyfileobj(tar.extractfile(member), file)  # type: ignore[misc]
+                        shutil.copyfileobj(tar.extractfile(member), file)  # type: ignore[arg-type]
         except (tarfile.TarError, EOFError):
             raise InputError(f"{archive} is corrupt; delete it and run the command again") from None
         unpacked.replace(folder)

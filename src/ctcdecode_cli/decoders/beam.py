@@ -13,11 +13,10 @@ from ..lm.model import LanguageModel
 from ..scores import ScoreKind
 from ..vocabulary import Vocabulary
 from .base import Decoder, Search
-from .beam_kernel import ENDING, ENTRY, STATE, advance, conclude
+from .beam_kernel import ENDING, ENTRY, MASK_BITS, STATE, advance, begin, conclude
 from .guide import Guide, Hotwords, Lexicon, LmUnit
 from .prefixes import PREFIX, empty_prefix, trace
 
-DEFAULT_PRUNE = 7.0
 _ROOT = empty_prefix()
 
 
@@ -29,6 +28,7 @@ class BeamDecoder(Decoder):
     Args:
         nbest: The most hypotheses to return. Each has a different text.
         prune: Drop prefixes this many nats below the best; `math.inf` leaves only the beam size.
+            Default: 7, plus twice the LM weight, 4 with a lexicon, and 8 for an n-best list.
         lm: An ARPA file over words or over tokens.
         lm_unit: Overrides which of the two it is taken for.
         unknown_cost: Nats off ln P_lm for each letter of a word that the LM does not list.
@@ -57,15 +57,17 @@ class BeamDecoder(Decoder):
         limits.check_range("--beam-size", beam_size, 1, limits.BEAM_SIZE)
         limits.check_range("--nbest", nbest, 1, limits.NBEST)
         limits.check_range("--unknown-cost", unknown_cost, 0, limits.BONUS)
-        if prune is None:
-            # A word's score can still change by several nats when the word ends.
-            prune = DEFAULT_PRUNE + (lm is not None) * 8 * min(lm_weight, 1) + 8 * bool(lexicon)
-        limits.check_range("--prune", prune, 0, math.inf)
-        self.beam_size, self.nbest, self.prune = int(beam_size), int(nbest), float(prune)
+        # A word's score can still change by several nats when the word ends, and the runners-up
+        # that an n-best list is for can lie far below the best.
+        self._prune = 7.0 + 4 * (lexicon is not None) + 8 * (nbest > 1) if prune is None else prune
+        self._prune_per_weight = 2.0 if prune is None and lm is not None else 0.0
+        limits.check_range("--prune", self._prune, 0, math.inf)
+        self.beam_size, self.nbest = int(beam_size), int(nbest)
+        self.prune = self._prune + self._prune_per_weight * lm_weight
         self.guide = None
         if lm is not None or lexicon is not None or hotwords:
             model = lm if lm is None or isinstance(lm, LanguageModel) else LanguageModel(lm)
-            guide = Guide(vocabulary, model, lm_unit, unknown_cost, lexicon, hotwords, self.prune)
+            guide = Guide(vocabulary, model, lm_unit, unknown_cost, lexicon, hotwords, self._prune)
             self.guide = guide.weighted(lm_weight, word_bonus)
         if lexicon is not None:
             self.gives_phonemes, self.joint = False, " "
@@ -77,6 +79,7 @@ class BeamDecoder(Decoder):
         """A decoder with other weights that shares this one's tables, and so is made at once."""
         other = copy.copy(self)
         other.guide = self.guide and self.guide.weighted(lm_weight, word_bonus)
+        other.prune = self._prune + self._prune_per_weight * lm_weight
         return other
 
 
@@ -84,22 +87,21 @@ class _BeamSearch(Search):
     def __init__(self, decoder: BeamDecoder) -> None:
         super().__init__(decoder)
         self._decoder, self._guide = decoder, decoder.guide
-        self._rules = decoder.guide and decoder.guide.rules
-        room = 2 * decoder.beam_size + 8
-        self._state = np.array([(1, 0, 1, 0.0)], STATE)
-        self._entries = np.empty((2, room), ENTRY)
-        self._entries[0, 0] = 0, self.vocabulary.blank, 1.0, 1.0, 0.0
-        self._scratch = np.empty((4, max(room, len(self.vocabulary))))
+        self._rules = decoder.guide.rules if decoder.guide else None
+        room, columns = 2 * decoder.beam_size + 8, len(self.vocabulary.tokens)
+        self._state, self._entries = np.empty(1, STATE), np.empty((2, room), ENTRY)
         self._prefixes = np.empty(1024 + 4 * room, PREFIX)
+        self._scratch, self._shortlist = np.empty((2, room)), np.empty(columns, np.uint32)
+        self._ahead = np.empty(max(columns, 2048) + MASK_BITS, np.float32)
         root = decoder.guide.root if decoder.guide else _ROOT
-        self._prefixes.view(np.uint8)[: root.nbytes] = root.view(np.uint8)  # records copy slowly
+        begin(root, self.vocabulary.blank, self._state, self._prefixes, self._entries)
 
     def advance(self, log_probs: Matrix) -> None:
         keep = math.exp(-self._decoder.prune)
         while True:
             done = advance(
-                log_probs, self.vocabulary.blank, self._decoder.beam_size, keep, self._rules,
-                self._state, self._prefixes, self._entries, self._scratch,
+                log_probs.ravel(), self.vocabulary.blank, self._decoder.beam_size, keep, self._rules,
+                self._state, self._prefixes, self._entries, self._scratch, self._ahead, self._shortlist,
             )  # fmt: skip
             if done == len(log_probs):
                 return
@@ -126,7 +128,7 @@ class _BeamSearch(Search):
         for i in order:
             score, acoustic_score, lm_score, node, last_word = endings.item(i)
             first = trace(self._prefixes, node, path)
-            spelling = guide and guide.spelling(path[1, first:], last_word)
+            spelling = guide.spelling(path[1, first:], last_word) if guide else None
             ids = path[0, first:].tolist()
             hypothesis = self.hypothesis(ids, score, acoustic_score, lm_score, spelling)
             found.setdefault(hypothesis.text, hypothesis)

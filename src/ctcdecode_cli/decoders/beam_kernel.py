@@ -13,9 +13,11 @@ Where `rules` is None, numba compiles their branches away.
 import math
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..emissions import Matrix
 from ..jit import inline_kernel, kernel
+from ..scores import exponentiate
 from .prefixes import NO_WORD, Record, Rules, collect, extend, find_child, link, word_choices
 from .trie import NOWHERE
 
@@ -45,9 +47,21 @@ ENDING = np.dtype(
         ("word", np.int32),
     ]
 )
+MASK_BITS = 32
 _TINY = 1e-300
 _RESCUE = 1e-30  # the blank's probability in a frame that the rules leave no way through
 _FULL = -1
+_index = np.uint32  # spares numba's test for a negative index
+
+
+@kernel
+def begin(
+    root: np.ndarray, blank: int, states: np.ndarray, prefixes: np.ndarray, entries: np.ndarray
+) -> None:
+    """Make the empty prefix the whole beam."""
+    state, entry, prefixes[0] = states[0], entries[0, 0], root[0]
+    state.size, state.side, state.prefixes, state.log_scale = 1, 0, 1, 0.0
+    entry.node, entry.token, entry.blank, entry.voiced, entry.total = 0, blank, 1.0, 0.0, 1.0
 
 
 @kernel
@@ -61,21 +75,27 @@ def advance(
     prefixes: np.ndarray,
     entries: np.ndarray,
     scratch: np.ndarray,
+    ahead: np.ndarray,
+    shortlist: np.ndarray,
 ) -> int:
-    """Search frames until they end or `prefixes` needs to grow; return how many were searched."""
-    state = states[0]
-    probs, stamps = scratch[0], scratch[1]  # each token's probability, and for which frame
-    stamps[: log_probs.shape[1]] = -1
-    t, collected_at = 0, -1
+    """Search frames until they end or `prefixes` needs to grow; return how many were searched.
+
+    `log_probs` is flat. `ahead` takes several frames' probabilities at once, and MASK_BITS spare.
+    """
+    state, columns = states[0], len(shortlist)
+    frames, at_once = len(log_probs) // columns, (len(ahead) - MASK_BITS) // columns
+    t, first, stop, collected_at = 0, 0, 0, -1
     rescued = False
-    while t < len(log_probs):
+    while t < frames:
+        if t == stop:
+            first, stop = t, min(t + at_once, frames)
+            exponentiate(log_probs[first * columns : stop * columns], ahead)
         beam, fresh = entries[state.side, : state.size], entries[1 - state.side]
-        probs[blank], stamps[blank] = (
-            _RESCUE if rescued else math.exp(np.float64(log_probs[t, blank])),
-            t,
-        )
-        size = _frame(log_probs, t, blank, beam_size, keep, rules, state, prefixes, beam, fresh,
-                      scratch)  # fmt: skip
+        probs = ahead[(t - first) * columns :]
+        if rescued:
+            probs[blank] = _RESCUE
+        size = _frame(probs, blank, beam_size, keep, rules, state, prefixes, beam, fresh, scratch,
+                      shortlist)  # fmt: skip
         rescued = size == 0 and not rescued
         if size == _FULL:
             before, state.prefixes = state.prefixes, collect(prefixes, state.prefixes, beam)
@@ -83,23 +103,13 @@ def advance(
                 return t
             collected_at = t
         elif not rescued:
-            if size:
-                _replace_beam(state, prefixes, beam, fresh[:size])
             t += 1
     return t
 
 
 @inline_kernel
-def _probability(log_probs: Matrix, t: int, token: int, scratch: np.ndarray) -> float:
-    if scratch[1, token] != t:
-        scratch[0, token], scratch[1, token] = math.exp(np.float64(log_probs[t, token])), t
-    return scratch[0, token]
-
-
-@inline_kernel
 def _frame(
-    log_probs: Matrix,
-    t: int,
+    probs: Matrix,
     blank: int,
     beam_size: int,
     keep: float,
@@ -109,44 +119,42 @@ def _frame(
     beam: np.ndarray,
     fresh: np.ndarray,
     scratch: np.ndarray,
+    shortlist: np.ndarray,
 ) -> int:
-    """Fill `fresh` with the beam after frame t, and return its size. The old beam is untouched."""
+    """Make `fresh` the beam after this frame, and return its size; or do nothing, and say why."""
     # First the prefixes that are in the beam already. Each gathers its parent's paths too.
-    floor, worst, within, across = _TINY, math.inf, 0.0, 0.0
+    floor, best, worst, within, across = _TINY, 0.0, math.inf, 0.0, 0.0
     for slot in range(len(beam)):
         old, new = beam[slot], fresh[slot]
-        prefix = prefixes[old.node]
-        voiced = old.voiced
-        above = prefixes[prefix.parent].slot
-        if old.node and above != NOWHERE:
-            arriving = beam[above].blank if beam[above].token == old.token else beam[above].total
-            voiced += arriving if rules is None else arriving * prefix.factor
+        prefix = prefixes[_index(old.node)]
+        above = prefixes[_index(prefix.parent)].slot
+        parent = beam[_index(max(above, 0))]  # read in any case: a branch here is unpredictable
+        arriving = parent.blank if parent.token == old.token else parent.total
+        arriving *= (above != NOWHERE) & (old.node != 0)
+        if rules is not None:
+            arriving *= prefix.factor
         new.node, new.token = old.node, old.token
-        new.blank = old.total * scratch[0, blank]
-        new.voiced = voiced * _probability(log_probs, t, old.token, scratch)
-        new.total = new.blank + new.voiced
-        worst = min(worst, new.total)
+        new.blank = old.total * probs[_index(blank)]
+        new.voiced = (old.voiced + arriving) * probs[_index(old.token)]
+        new.total = total = new.blank + new.voiced
+        best, worst = max(best, total), min(worst, total)
         if rules is None:
-            floor, within = max(floor, new.total * keep), max(within, old.total)
+            floor, within = max(floor, total * keep), max(within, old.total)
         else:
-            floor = max(floor, new.total * keep * prefix.unlent)
+            floor = max(floor, total * keep * prefix.unlent)
             within = max(within, old.total * prefix.within)
             across = max(across, old.total * prefix.across)
-    size = len(beam)
+    size, changed = len(beam), worst < floor
     if size == beam_size:
         floor = max(floor, worst)
 
     # Then new ones. The likeliest token goes first, since it raises the floor the most.
-    row, lead = log_probs[t], blank
-    if scratch[0, blank] < 0.5:
-        for token in range(len(row)):
-            lead = token if row[token] > row[lead] else lead
-    least = math.log(floor / max(within, across)) - 1e-9
-    for turn in range(-1, len(row)):
-        token = lead if turn < 0 else turn
-        if row[token] < least or token == blank or turn == lead:
-            continue
-        probability = _probability(log_probs, t, token, scratch)
+    bound, count = max(within, across), 0
+    if (1.00001 - probs[_index(blank)]) * bound >= floor:
+        count = _shortlist(probs, blank, floor / bound, shortlist)
+    for turn in range(count):
+        token = shortlist[turn]
+        probability = probs[token]
         leaves = False if rules is None else rules.tokens[token].may_start_word
         if probability * (across if leaves else within) < floor:
             continue
@@ -158,7 +166,7 @@ def _frame(
                 if reach < floor:
                     continue
             else:
-                prefix = prefixes[old.node]
+                prefix = prefixes[_index(old.node)]
                 if reach * (prefix.across if leaves else prefix.within) < floor:
                     continue
                 first, stop, other = word_choices(rules, prefix, token)
@@ -174,22 +182,55 @@ def _frame(
                             continue
                     link(prefixes, node, old.node, token, word)
                     state.prefixes += 1
-                total = reach if rules is None else reach * prefixes[node].factor
-                if total < floor or prefixes[node].slot != NOWHERE:
+                child = prefixes[_index(node)]
+                total = reach if rules is None else reach * child.factor
+                if total < floor or child.slot != NOWHERE:
                     continue
-                new = fresh[size]
+                new = fresh[_index(size)]
                 new.node, new.token, new.blank, new.voiced, new.total = node, token, 0, total, total
-                size += 1
-                floor = max(
-                    floor, keep * (total if rules is None else total * prefixes[node].unlent)
-                )
+                size, best, changed = size + 1, max(best, total), True
+                floor = max(floor, keep * (total if rules is None else total * child.unlent))
                 if size == len(fresh):
                     size, floor = _select(fresh, size, beam_size, floor, scratch)
-        if turn < 0:
-            if size > beam_size:
-                size, floor = _select(fresh, size, beam_size, floor, scratch)
-            least = math.log(floor / max(within, across)) - 1e-9
-    return _select(fresh, size, beam_size, floor, scratch)[0]
+        if turn == 0 and size > beam_size:
+            size, floor = _select(fresh, size, beam_size, floor, scratch)
+
+    if changed:
+        size, _ = _select(fresh, size, beam_size, floor, scratch)
+        if size == 0:
+            return 0
+        for slot in range(len(beam)):
+            prefixes[_index(beam[slot].node)].slot = NOWHERE
+        for slot in range(size):
+            prefixes[_index(fresh[slot].node)].slot = slot
+    if not 1e-20 < best < 1e20:
+        state.log_scale += math.log(best)
+        for entry in fresh[:size]:
+            entry.blank, entry.voiced = entry.blank / best, entry.voiced / best
+            entry.total = entry.blank + entry.voiced
+    state.size, state.side = size, 1 - state.side
+    return size
+
+
+@inline_kernel
+def _shortlist(probs: Matrix, blank: int, least: float, tokens: np.ndarray) -> int:
+    """List the tokens that may reach `least`, the likeliest first, and return their number."""
+    count, threshold = 0, np.float32(max(least * 0.999, 1e-37))
+    for first in range(0, len(tokens), MASK_BITS):  # a mask takes a few vector instructions
+        mask = np.uint32(0)
+        for bit in range(MASK_BITS):
+            reaches = np.uint32(probs[np.uint64(first + bit)] >= threshold)
+            mask = np.uint32(mask | np.uint32(reaches << np.uint32(bit)))
+        mask = np.uint32(mask & ((1 << min(len(tokens) - first, MASK_BITS)) - 1))
+        if first <= blank < first + MASK_BITS:
+            mask = np.uint32(mask & ~(1 << (blank - first)))
+        while mask:
+            tokens[count] = token = first + trailing_zeros(mask)
+            if probs[token] > probs[tokens[0]]:
+                tokens[0], tokens[count] = token, tokens[0]
+            count += 1
+            mask = np.uint32(mask & (mask - np.uint32(1)))
+    return count
 
 
 @inline_kernel
@@ -200,15 +241,17 @@ def _select(
     count = 0
     if size > most:
         for i in range(size):
-            scratch[2, count] = entries[i].total
+            scratch[0, count] = entries[i].total
             count += entries[i].total >= floor
     ties = size
     if count > most:
-        floor, ties = _nth_largest(scratch[2], scratch[3], count, most)
+        floor, ties = _nth_largest(scratch[0], scratch[1], count, most)
     kept = 0
     for i in range(size):
-        total = entries[i].total
-        entries[kept] = entries[i]
+        old, new = entries[i], entries[_index(kept)]
+        total = old.total  # field by field: one wide copy would stall on the stores just made
+        new.node, new.token, new.blank, new.voiced = old.node, old.token, old.blank, old.voiced
+        new.total = total
         kept += (total > floor) | ((total == floor) & (ties > 0))
         ties -= total == floor
     return kept, floor
@@ -231,22 +274,6 @@ def _nth_largest(values: np.ndarray, spare: np.ndarray, count: int, n: int) -> t
             return pivot, n - larger
         low, high = (low, larger) if n <= larger else (smaller, high)
         values, spare = spare, values
-
-
-@inline_kernel
-def _replace_beam(state: Record, prefixes: np.ndarray, old: np.ndarray, new: np.ndarray) -> None:
-    for slot in range(len(old)):
-        prefixes[old[slot].node].slot = NOWHERE
-    best = 0.0
-    for slot in range(len(new)):
-        prefixes[new[slot].node].slot = slot
-        best = max(best, new[slot].total)
-    if not 1e-20 < best < 1e20:
-        state.log_scale += math.log(best)
-        for entry in new:
-            entry.blank, entry.voiced = entry.blank / best, entry.voiced / best
-            entry.total = entry.blank + entry.voiced
-    state.size, state.side = len(new), 1 - state.side
 
 
 @kernel

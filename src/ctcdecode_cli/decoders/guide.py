@@ -39,6 +39,8 @@ _NO_NGRAMS = np.frombuffer(bytes(NGRAM.itemsize), NGRAM)
 
 
 class Guide:
+    root: np.ndarray  # the empty prefix, once `weighted`
+
     def __init__(
         self,
         vocabulary: Vocabulary,
@@ -91,10 +93,11 @@ class Guide:
         other.rules = rules = self.rules._replace(settings=self.rules.settings.copy())
         if self._lm:
             rules.settings["lm_weight"], rules.settings["word_bonus"] = lm_weight, word_bonus
-        other.root = root = empty_prefix()
+        root = empty_prefix()
         root["lm_state"] = self._lm.start_state if self._lm else EMPTY
         root["hot_state"] = max(child(rules.hot_edges, 0, ord(BREAK)), 0)
         anticipate(rules, root[0])
+        other.root = root
         return other
 
     def spelling(self, closed: np.ndarray, last: int) -> Spelling | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ..cluster import Cluster
 from ..decoders.base import Decoder
@@ -86,7 +86,7 @@ def _numbered(
         heard = dict(zip(batch, source.hear([utterances[i] for i in batch]), strict=True))
         good = {i: one for i, one in heard.items() if isinstance(one, Heard)}
         results = _isolating(work, [(utterances[i], one) for i, one in good.items()])
-        found = {**heard, **dict(zip(good, results, strict=True))}
+        found: dict[int, Any] = {**heard, **dict(zip(good, results, strict=True))}
         return [(i, _outcome(utterances[i], found[i], good.get(i))) for i in batch]
 
     if batches := source.plan(utterances):

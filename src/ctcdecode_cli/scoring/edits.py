@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
@@ -54,7 +55,7 @@ def count_edits(rule: Rule, row: Transcribed, confusions: Counter[Pair] | None =
     reference, hypothesis = rule.split(row.reference), rule.split(row.hypothesis)
     if reference == hypothesis:
         return Counts(0, 0, 0, len(reference))
-    edits = Levenshtein.editops(reference, hypothesis).as_list()
+    edits: list[Any] = Levenshtein.editops(reference, hypothesis).as_list()
     swapped = [(reference[i], hypothesis[j]) for kind, i, j in edits if kind == "replace"]
     if confusions is not None:
         for pair in swapped:
@@ -66,7 +67,8 @@ def count_edits(rule: Rule, row: Transcribed, confusions: Counter[Pair] | None =
 def align_units(rule: Rule, row: Transcribed) -> Iterator[Pair]:
     """The alignment that `count_edits` counts."""
     reference, hypothesis = rule.split(row.reference), rule.split(row.hypothesis)
-    for kind, i, i_end, j, j_end in Levenshtein.editops(reference, hypothesis).as_opcodes():
+    blocks: list[Any] = Levenshtein.opcodes(reference, hypothesis).as_list()
+    for kind, i, i_end, j, j_end in blocks:
         said: Sequence[str | None] = (
             reference[i:i_end] if kind != "insert" else [None] * (j_end - j)
         )

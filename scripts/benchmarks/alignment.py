@@ -1,0 +1,25 @@
+"""The best path for known tokens, beside torchaudio's `forced_align`."""
+
+import torch
+from common import fastest, model_set, row, wav2vec2_set
+from torchaudio.functional import forced_align
+
+from ctcdecode_cli.alignment.viterbi import best_path
+from ctcdecode_cli.spelling import tokenise
+
+
+def run(settings):
+    torch.set_num_threads(1)
+    row("emissions", "ours, us an utterance", "torchaudio's", "ratio", "largest difference in score")
+    for data in (model_set(settings, "lstm"), wav2vec2_set(settings)):
+        _compare(data)
+
+
+def _compare(data):
+    tokens = [tokenise(text, data.vocabulary)[0] for text in data.references]
+    pairs = list(zip(data.matrices, tokens, strict=True))
+    tensors = [(torch.tensor(matrix)[None], torch.tensor([ids])) for matrix, ids in pairs]
+    ours, found = fastest(lambda: [best_path(*pair, 0)[1] for pair in pairs], 3)
+    theirs, truth = fastest(lambda: [forced_align(*pair)[1] for pair in tensors], 3)
+    furthest = max(abs(a - b.double().sum().item()) for a, b in zip(found, truth, strict=True))
+    row(data.name, 1e6 * ours / len(pairs), 1e6 * theirs / len(pairs), theirs / ours, furthest)

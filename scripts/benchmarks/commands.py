@@ -1,0 +1,41 @@
+"""Whole commands, start-up included."""
+
+import sys
+
+import numpy as np
+import plain_loop
+import torch
+from common import CTCDECODE, HERE, process, row, sample, wav2vec2_set
+
+from ctcdecode_cli.models import checkpoint_path
+from ctcdecode_cli.models.lstm import LstmNetwork
+
+
+def run(settings):
+    root, matrix = ("--root", settings.root), settings.work / "one.npy"
+    np.save(matrix, wav2vec2_set(settings).matrices[0])
+    vocab = "--vocab", settings.data / "wav2vec2/vocab.json"
+    row("command", "s", "MB")
+    for name, command in {
+        "python -c 'import torch'": [sys.executable, "-c", "import torch"],
+        "--help": [*CTCDECODE, "--help"],
+        "decode --index 0": [*CTCDECODE, "decode", "--index", 0, *root],
+        "decode one.npy": [*CTCDECODE, "decode", matrix, *vocab],
+    }.items():
+        done = process(*command, repeat=5)
+        row(name, done.seconds, round(done.megabytes))
+
+    full_size = settings.work / "full-size.pt"
+    torch.manual_seed(0)
+    network = LstmNetwork(128, 1024)
+    torch.save({name: part.state_dict() for name, part in network.named_children()}, full_size)
+    process(*CTCDECODE, "emit", "dev-clean", *root, "--limit", 40, "--model", full_size, "-o", matrix.with_suffix(".npz"))
+    saved, forward = np.load(matrix.with_suffix(".npz")), plain_loop.load(full_size)
+    apart = max(abs(saved[u.id] - forward(u.path).numpy()).max() for u in sample(settings, every=1)[:40])
+    row("full size: emit's largest difference from the plain pass", float(apart))
+
+    row("eval dev-clean", "ours, s", "MB", "plain loop, s", "ratio")
+    for name, path in (("lstm", checkpoint_path("lstm")), ("full size, random weights", full_size)):
+        ours = process(*CTCDECODE, "eval", "dev-clean", *root, "--model", path)
+        plain = process(sys.executable, HERE / "plain_loop.py", path, settings.root / "LibriSpeech/dev-clean")
+        row(name, ours.seconds, round(ours.megabytes), plain.seconds, plain.seconds / ours.seconds)

@@ -1,0 +1,144 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import backed_off, random_orders, saved_variously, write_arpa
+from pytest import approx
+
+from ctcdecode_cli import BeamDecoder, InputError, LanguageModel, Vocabulary
+from ctcdecode_cli.lm import arpa
+from ctcdecode_cli.vocabulary import CHARACTERS, PHONEMES
+
+
+def sentences(seed, count):
+    random = np.random.default_rng(seed)
+    ranks = (random.zipf(1.3, random.integers(1, 12)) % 5000 for _ in range(count))
+    return [" ".join("w" + "".join(chr(97 + int(d)) for d in str(r)) for r in row) for row in ranks]
+
+
+@pytest.fixture
+def text():
+    Path("text").write_text("\n".join(sentences(0, 1500)))
+    return "text"
+
+
+@pytest.fixture
+def irstlm(text):
+    if not shutil.which("irstlm"):
+        pytest.skip("needs irstlm")
+    Path("marked").write_text("".join(f"<s> {line} </s>\n" for line in sentences(0, 1500)))
+    options = "-tr=marked -n=3 -lm=ikn -bo=yes -ps=no -o=irstlm.arpa"
+    subprocess.run(["irstlm", "tlm", *options.split()], check=True, capture_output=True)
+    return "irstlm.arpa"
+
+
+def assert_agrees_with_kenlm(path):
+    theirs, ours = pytest.importorskip("kenlm").Model(path), LanguageModel(path)
+    for sentence in [*sentences(1, 100), "never seen wb"]:
+        assert sum(ours.log10_probs(sentence.split())) == approx(theirs.score(sentence), abs=1e-4)
+
+
+@pytest.mark.parametrize("order", range(1, 6))
+def test_queries_follow_the_back_off_definition(order, monkeypatch):
+    monkeypatch.setattr(arpa, "_BLOCK_BYTES", 37)  # so that lines straddle blocks
+    random = np.random.default_rng(order)
+    orders = random_orders(random, "abc", order)
+    words = random.choice(list("abc"), 200).tolist()
+    truth = [backed_off(orders, words[:i], word) for i, word in enumerate(words)]
+    found = LanguageModel(write_arpa("lm", *orders)).log10_probs(words, sentence=False)
+    assert found == approx(truth, abs=1e-5)
+
+
+@pytest.mark.parametrize("options", ["--order 2", "--order 3", "--order 5 --prune-counts 0,0,1"])
+def test_our_models_sum_to_one_and_agree_with_kenlm(run, text, options):
+    run("lm", "build", text, "-o", "lm.arpa", *options.split())
+    lm = LanguageModel("lm.arpa")
+    for history in ([], ["<s>"], ["wb"], ["<s>", "wb"], ["wb", "wb", "wc", "wb"], ["nothing"]):
+        each = (lm.log10_probs([*history, word], sentence=False)[-1] for word in lm.words)
+        assert sum(10**log_prob for log_prob in each) == approx(1, abs=1e-4)
+    assert_agrees_with_kenlm("lm.arpa")
+
+
+def test_irstlm_models_agree_with_kenlm_and_ours_predicts_as_well(run, text, irstlm):
+    assert_agrees_with_kenlm(irstlm)
+    run("lm", "build", text, "-o", "ours.arpa.gz")
+    ours, theirs = LanguageModel("ours.arpa.gz"), LanguageModel(irstlm)
+    known = [words for line in sentences(1, 300) if set(words := line.split()) <= set(ours.words)]
+    totals = [sum(sum(lm.log10_probs(words)) for words in known) for lm in (ours, theirs)]
+    assert totals[0] >= totals[1]
+
+
+def test_kneser_ney_by_hand(run):
+    Path("text").write_text("a b\na a\n")
+    run("lm", "build", "text", "--order", 2, "-o", "lm")
+    # Continuation counts are a 2, b 1, </s> 2, and the discounts 0.5 and 1; half the mass is left.
+    a, b = 1 / 5 + 0.5 / 4, 0.5 / 5 + 0.5 / 4
+    expected = [1 / 2 + a / 2, 0.5 / 3 + b / 2]
+    assert LanguageModel("lm").log10_probs(["a", "b"])[:2] == approx(np.log10(expected), abs=1e-6)
+
+
+def test_text_reads_the_same_however_it_is_saved(run):
+    clean = "the cat's twenty one\nthe end\nof it\n"
+    typed = ["“The cat’s 21!”\nTHE\tEND.\n<s> of it </s>", "1-a the cat's 21\n1-b the end\n1-c of it"]
+    models = set()
+    for data in [*saved_variously(clean), *map(str.encode, typed)]:
+        Path("text").write_bytes(data)
+        models.add(run("lm", "build", "text").stdout)
+    assert len(models) == 1
+
+
+@pytest.mark.parametrize(
+    "unit, vocabulary, entries",
+    [("characters", CHARACTERS, {"|", "h", "y"}), ("phonemes", PHONEMES, {"|", "HH", "AH1"})],
+)
+def test_token_models(run, unit, vocabulary, entries):
+    run("lm", "build", "demo", "--unit", unit, "--order", 4, "-o", "lm")
+    assert entries < set(LanguageModel("lm").words)
+    assert BeamDecoder(vocabulary, lm="lm").guide.rules.settings["has_token_lm"]
+
+
+def test_the_cache_is_mapped_and_notices_changes(monkeypatch):
+    path = write_arpa("lm", {"a": -1.5})
+    LanguageModel(path)
+    with monkeypatch.context() as patch:
+        patch.setattr("ctcdecode_cli.lm.model.read_arpa", None)
+        assert LanguageModel(path).log10_probs(["a"]) == approx([-1.5])
+    before = path.stat()
+    write_arpa("lm", {"a": -2.5})
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert LanguageModel(path).log10_probs(["a"]) == approx([-2.5])
+
+
+@pytest.mark.parametrize(
+    "data, cause",
+    [
+        (b"mmap lm http://kheafield.com/code format version 5\n\0", "KenLM binary.*ARPA"),
+        (b"the cat sat\n", "lm build"),
+        (b"\\data\\\nngram 1=99999999999\n\\1-grams:\n", "number of n-grams"),
+        (b"\\data\\\nngram 1=2\n\\1-grams:\n-1 a\n-1 a\n\\end\\", "line 5: .*twice"),
+        (b"\\data\\\nngram 1=1\n\\1-grams:\n0.5 a\n\\end\\", "line 4: .*above 0"),
+        (b"\\data\\\nngram 1=1\n\\1-grams:\nnan a\n\\end\\", "line 4: expected"),
+    ],
+)
+def test_bad_files(data, cause):
+    Path("lm").write_bytes(data)
+    with pytest.raises(InputError, match=cause):
+        LanguageModel("lm")
+
+
+def test_models_that_do_not_fit_are_refused():
+    with pytest.raises(InputError, match="--lexicon cmudict"):
+        BeamDecoder(PHONEMES, lm=write_arpa("words", {"the": -1, "cat": -1}))
+    letters = write_arpa("letters", dict.fromkeys("abcdefghijklm", -1))
+    with pytest.raises(InputError, match="--lm-unit"):
+        BeamDecoder(CHARACTERS, lm=letters)
+    assert BeamDecoder(CHARACTERS, lm=letters, lm_unit="tokens").guide
+
+
+def test_case_counts_when_both_sides_have_it():
+    lm = write_arpa("lm", {"Aa": -0.1, "aa": -3})
+    rows = [[0, 0, 0.6, 0.4], [1, 0, 0, 0], [0, 0, 1, 0]]
+    assert BeamDecoder(Vocabulary("_|aA"), lm=lm).decode(rows)[0].text == "Aa"

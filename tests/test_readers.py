@@ -1,0 +1,198 @@
+"""Vocabularies, lexicons, hotword lists, transcripts and saved emissions, as people save them."""
+
+import json
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from helpers import objects, one_hot, saved_variously
+
+from ctcdecode_cli import BeamDecoder, InputError, Vocabulary, read_vocabulary
+from ctcdecode_cli.formats.transcripts import read_transcripts
+from ctcdecode_cli.formats.word_lists import read_hotwords, read_lexicon
+from ctcdecode_cli.vocabulary import PHONEMES
+
+
+def each_saving(text):
+    for data in saved_variously(text):
+        Path("file").write_bytes(data)
+        yield Path("file")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<blank>\n|\né\n1\n",
+        "<blank> 0\né 2\n| 1\n1 3\n#0 4\n",
+        "token,id\n<blank>,0\n|,1\né,2\n1,3\n",
+        '{"é": 2, "<blank>": 0,\n"|": 1, "1": 3}\n',
+        '[\n"<blank>", "|", "\\u00e9", "1"]\n',
+    ],
+)
+def test_vocabularies(text):
+    for path in each_saving(text):
+        assert read_vocabulary(path).tokens == ("<blank>", "|", "é", "1")
+
+
+@pytest.mark.parametrize("text", ["_\n \na\n", "_ 0\n  1\na 2\n"])
+def test_the_space_token(text):
+    Path("v").write_text(text)
+    assert read_vocabulary("v").tokens == ("_", " ", "a")
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [("_ 0\na 2\n", "id 1"), ("_\na\na\n", "repeats 'a'"), ("a\nb\n", "--blank"), ("", "tokens")],
+)
+def test_bad_vocabularies(text, cause):
+    Path("v").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_vocabulary("v")
+
+
+def test_kinds_of_token():
+    assert Vocabulary(["_", "|", "aa", "b", "h#"]).kind == "phonemes"
+    assert Vocabulary(["_", "|", "ɪ", "ʃ", "aʊ"]).kind == "phonemes"
+    assert Vocabulary(["<pad>", "<s>", "|", "A", "B"]).kind == "characters"
+    with pytest.raises(InputError, match="--token-kind"):
+        Vocabulary(["_", "|", "a", "sch", "e", "i"])
+    with pytest.raises(InputError, match="--boundary"):
+        Vocabulary("_| a")
+    assert Vocabulary("_| a", boundary=" ").text([3, 1, 3, 2, 3]) == "a|a a"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ";;; a comment\nread  R IY1 D\nread(2)  R EH1 D\n",
+        "read\t1.0\tR IY1 D\nread\t0.5\tR EH1 D # past\n",
+        'My words\nword,pronunciation\nread,R IY1 D\n"read","R EH1 D"\n,\n',
+        "read;R IY1 D;\nread;R EH1 D;\n",
+    ],
+)
+def test_lexicons(text):
+    for path in each_saving(text):
+        assert read_lexicon(path) == [("read", ["R", "IY1", "D"]), ("read", ["R", "EH1", "D"])]
+
+
+def test_lexicon_phonemes_allow_for_case_and_stress():
+    vocabulary = Vocabulary(["_", "|", "r", "iy", "d"])
+    rows = one_hot(vocabulary, "r iy d")
+    assert BeamDecoder(vocabulary, lexicon={"Read": "R IY1 D |"}).decode(rows)[0].text == "Read"
+    with pytest.raises(InputError, match="spell 0 of its 1"):
+        BeamDecoder(PHONEMES, lexicon={"read": "r e a d"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "New York:2.5\nroute 66\n",
+        "phrase\tbonus\nNew York\t2.5\nroute 66\t\n",
+        '"New York";2,5\nroute 66;\n',
+        "# names\nNew York, 2.5\nroute 66 : 5\n",
+    ],
+)
+def test_hotword_lists(text):
+    for path in each_saving(text):
+        assert read_hotwords(path) == {"New York": 2.5, "route 66": 5}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "u1 it (is) so\nu2\n",
+        "id\ttext\nu1\tit (is) so\nu2\t\n",
+        "it (is) so (u1)\n(u2)\n",
+        'My run\nid,text\nu1,"it (is) so"\nu2,\n',
+        '{"id": "u1", "hypotheses": [{"text": "it (is) so"}]}\n{"id": "u2", "text": ""}\n',
+    ],
+)
+def test_transcripts(text):
+    for path in each_saving(text):
+        assert read_transcripts(path).texts == {"u1": "it (is) so", "u2": ""}
+
+
+def test_other_encodings_are_named():
+    Path("file").write_text("u1 café", encoding="utf-16")
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read_transcripts(Path("file"))
+
+
+@pytest.fixture
+def batch():
+    Path("v.txt").write_text("_\na\nb\n")
+    rows = torch.tensor(one_hot(Vocabulary("_ab"), "a _ a b _ _")).view(2, 3, 3) * 8 - 1
+    rows[1, 1:] = 0
+    return rows, torch.tensor([3, 1])
+
+
+@pytest.mark.parametrize(
+    "name, save",
+    [
+        ("m.npz", lambda x, n, f: np.savez(f, logits=x.half(), lengths=n)),
+        ("m.npz", lambda x, n, f: np.savez_compressed(f, x=x[0].softmax(1), y=x[1, :1])),
+        ("m.pt", lambda x, n, f: torch.save((x.bfloat16(), n), f)),
+        ("m.pt", lambda x, n, f: torch.save([x[0], x[1, :1]], f)),
+        ("m.pt", lambda x, n, f: torch.save({"log_probs": x, "output_lengths": n}, f)),
+        ("m.safetensors", lambda x, n, f: safetensors.torch.save_file({"e": x.bfloat16(), "lens": n}, f)),
+    ],
+)
+def test_saved_emissions(run, batch, name, save):
+    save(*batch, name)
+    results = objects(run("decode", name, "--vocab", "v.txt", "--format", "json"))
+    assert [result["hypotheses"][0]["text"] for result in results] == ["aa", "b"]
+    assert results[0]["time_unit"] == "frames"
+
+
+def test_times_need_the_frame_step(run, refused, batch):
+    np.save("m.npy", batch[0])
+    np.save("n.npy", batch[1])
+    command = ["decode", "m.npy", "--lengths", "n.npy", "--vocab", "v.txt", "--format", "ctm"]
+    assert "--frame-seconds" in refused(*command)
+    assert run(*command, "--frame-seconds", 0.02).stdout.startswith("m-0 1 0.000 0.060 aa ")
+    assert "--vocab" in refused("decode", "m.npy")
+
+
+class Payload:
+    def __reduce__(self):
+        return Path.touch, (Path("ran"),)
+
+
+def test_loading_runs_no_code(refused, batch):
+    torch.save(Payload(), "m.pt")
+    np.save("m.npy", np.array([Payload()]))
+    np.savez("m.npz", np.array([Payload()]))
+    Path("raw.npy").write_bytes(pickle.dumps(Payload()))
+    messages = [refused("decode", name, "--vocab", "v.txt") for name in ("m.pt", "m.npy", "m.npz", "raw.npy")]
+    messages.append(refused("eval", "demo", "--model", "m.pt"))
+    assert not Path("ran").exists()
+    assert not any("weights_only" in m or "allow_pickle" in m for m in messages)
+
+
+def test_format_1_of_emissions_opens(run):
+    details = {"model": "m", "kind": "characters", "boundary": "", "delay": 0, "hold": 0, "failed": {}}
+    stored = {"_format": 1, "_vocabulary": ["_", "a"], "_blank": 0, "_frame_seconds": 0.5}
+    np.savez("e.npz", u=np.log([[0.9, 0.1], [0.1, 0.9]]), **stored, _details=json.dumps(details))
+    assert run("decode", "e.npz", "--format", "ctm").stdout == "u 1 0.500 0.500 a 0.9000\n"
+
+
+@pytest.mark.parametrize(
+    "arguments, absent",
+    [
+        ("decode m.safetensors --vocab v.txt", "torch"),
+        ("score t.txt t.txt", "torch numba"),
+        ("--help", "torch numba numpy"),
+    ],
+)
+def test_what_is_not_imported(batch, arguments, absent):
+    safetensors.torch.save_file({"e": batch[0][0]}, "m.safetensors")
+    Path("t.txt").write_text("u1 some words\n")
+    command = [sys.executable, "-X", "importtime", "-m", "ctcdecode_cli", *arguments.split()]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "click" in imported and imported.isdisjoint(absent.split())
