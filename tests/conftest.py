@@ -1,6 +1,8 @@
 import os
 import shutil
 
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # as the command does, before torch loads
+
 import pytest
 import torch
 from click.testing import CliRunner

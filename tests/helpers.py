@@ -107,4 +107,6 @@ def objects(result):
 
 def counts(result):
     [figures] = objects(result)
-    return [figures[key] for key in ("substitutions", "deletions", "insertions", "reference_length")]
+    return [
+        figures[key] for key in ("substitutions", "deletions", "insertions", "reference_length")
+    ]

@@ -41,7 +41,9 @@ def test_the_score_equals_torchaudios():
     log_probs = torch.randn(1, 150, 20, generator=generator).mul(3).log_softmax(2)
     tokens = torch.randint(1, 20, (1, 60), generator=generator)
     _, scores = forced_align(log_probs, tokens)
-    assert best_path(log_probs[0].numpy(), tokens[0].tolist(), 0)[1] == approx(scores.sum().item(), 1e-5)
+    assert best_path(log_probs[0].numpy(), tokens[0].tolist(), 0)[1] == approx(
+        scores.sum().item(), 1e-5
+    )
 
 
 @pytest.mark.parametrize("spoken", [1.0, 0.5])
@@ -86,7 +88,9 @@ def test_a_wrong_word_stands_out(run):
     edges = [token[edge] for token in best["tokens"] for edge in ("start", "end")]
     assert edges == sorted(edges) and edges[0] >= 0 and edges[-1] <= 3.05
     assert all(token["end"] > token["start"] for token in best["tokens"])
-    [line] = [line for line in run("align", CLIP, "--text", text).stdout.splitlines() if "<-" in line]
+    [line] = [
+        line for line in run("align", CLIP, "--text", text).stdout.splitlines() if "<-" in line
+    ]
     assert "purple" in line
 
 

@@ -46,7 +46,9 @@ def test_formats_are_mixed_down_and_resampled_and_must_be_whole(refused, name):
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
 @pytest.mark.parametrize("name", ["a.m4a", "a.webm"])
 def test_containers(refused, monkeypatch, name):
-    subprocess.run(["ffmpeg", "-v", "error", "-i", CLIP, "-ar", "48000", "-ac", "2", name], check=True)
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-i", CLIP, "-ar", "48000", "-ac", "2", name], check=True
+    )
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "av", None)
         assert "pip install av" in refused("decode", name)
@@ -68,7 +70,9 @@ def test_containers(refused, monkeypatch, name):
 def test_bad_files(run, refused, make, cause):
     make(Path("bad.wav"))
     assert cause in refused("decode", "bad.wav")
-    result = run("decode", CLIP, "bad.wav", CLIP.with_stem("austen-0870"), "--format", "json", status=3)
+    result = run(
+        "decode", CLIP, "bad.wav", CLIP.with_stem("austen-0870"), "--format", "json", status=3
+    )
     assert [one["id"] for one in objects(result)] == ["austen-0880", "austen-0870"]
     assert cause in result.stderr
 

@@ -216,7 +216,11 @@ def test_chunk_edges(make):
                 search.feed(chunk)
                 search.partial()
             [best] = search.finish()
-            assert (best.text, best.score, best.tokens) == ("aab", approx(whole.score), whole.tokens)
+            assert (best.text, best.score, best.tokens) == (
+                "aab",
+                approx(whole.score),
+                whole.tokens,
+            )
 
 
 def test_long_input():

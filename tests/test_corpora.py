@@ -29,9 +29,16 @@ def described(name):
     "name, text",
     [
         ("m.csv", 'path,text,speaker\nclips/a.wav,"""Well, yes",s\nclips/b.wav,café; no,s\n'),
-        ("m.csv", 'Audio files;;\n Speaker ;Path;TEXT\ns;clips\\a.wav;"""Well, yes"\n;;\ns;clips\\b.wav;"café; no"\n'),
+        (
+            "m.csv",
+            "Audio files;;\n Speaker ;Path;TEXT\n"
+            's;clips\\a.wav;"""Well, yes"\n;;\ns;clips\\b.wav;"café; no"\n',
+        ),
         ("m.tsv", 'client_id\tpath\tsentence\tage\ns\ta.wav\t"Well, yes\t\ns\tb.wav\tcafé; no\n'),
-        ("m.tsv", '"path"\t"text"\t"speaker"\nclips/a.wav\t"""Well, yes"\ts\nclips/b.wav\tcafé; no\ts\n'),
+        (
+            "m.tsv",
+            '"path"\t"text"\t"speaker"\nclips/a.wav\t"""Well, yes"\ts\nclips/b.wav\tcafé; no\ts\n',
+        ),
         (
             "m.jsonl",
             "".join(
@@ -40,7 +47,7 @@ def described(name):
             ),
         ),
     ],
-)  # fmt: skip
+)
 def test_manifests(data, name, text):
     for saved in saved_variously(text):
         (data / name).write_bytes(saved)

@@ -17,7 +17,13 @@ def test_the_demo(run):
     [figures] = objects(run("eval", "demo", *JSON))
     assert figures["error_rate"] < 26
     assert figures["interval"][0] < figures["error_rate"] < figures["interval"][1]
-    expected = {"metric": "per", "model": "lstm", "utterances": 5, "reference_length": 251, "failed": []}
+    expected = {
+        "metric": "per",
+        "model": "lstm",
+        "utterances": 5,
+        "reference_length": 251,
+        "failed": [],
+    }
     assert expected.items() <= figures.items()
     run("eval", "demo", "--max-error-rate", figures["error_rate"])
     run("eval", "demo", "--max-error-rate", figures["error_rate"] - 0.01, status=1)
@@ -29,7 +35,7 @@ def test_decode_marks_errors(run, corpus):
     lines = run("decode", corpus / "austen-0880.flac").stdout.splitlines()
     assert lines[1] == "Text: He was not an ill-disposed young dog at all!"
     assert lines[3].startswith("REF: HH IY1") and lines[4].startswith("HYP: ")
-    assert {"S", "D"} <= set(" ".join(lines[5:-1:3]).split()) and lines[-1].startswith("PER ")
+    assert {"S", "D"} <= set(" ".join(lines[5:-2:3]).split()) and lines[-2].startswith("PER ")
 
 
 def test_a_bad_file_counts_as_deleted(run, corpus):
@@ -86,12 +92,15 @@ def test_resuming(run, refused, corpus, published):
     assert "model" in refused(*command, "--model", published[1])
     assert "options" in refused(*command, "--beam-size", 3)
     assert Path("r.jsonl").read_bytes() == before
-    assert "not a results file" in refused("eval", corpus, "--results", corpus / "austen-0870.txt")
+    Path("notes").write_text("mine")
+    assert "not a results file" in refused("eval", corpus, "--results", "notes")
 
 
 def test_format_1_of_results_opens(run):
     row = {"id": "u", "reference": "a b", "hypothesis": "a c", "speaker": "s", "seconds": 1}
-    Path("r").write_text(f'{{"ctcdecode_results": 1, "run": {{"metric": "cer"}}}}\n{json.dumps(row)}\n')
+    Path("r").write_text(
+        f'{{"ctcdecode_results": 1, "run": {{"metric": "cer"}}}}\n{json.dumps(row)}\n'
+    )
     assert counts(run("score", "r", "r", *JSON)) == [1, 0, 0, 3]
 
 
@@ -100,7 +109,9 @@ def test_a_killed_run_goes_on(run, stop, status):
     rows = "".join(f"u{i},{DEMO / 'austen-0870.flac'},and mister john\n" for i in range(300))
     Path("m.csv").write_text(f"id,path,text\n{rows}")
     command = ["eval", "m.csv", "--results", "r.jsonl", *JSON]
-    with subprocess.Popen([*COMMAND, *command, "--threads", "1"], stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [*COMMAND, *command, "--threads", "1"], stderr=subprocess.PIPE
+    ) as process:
         while not Path("r.jsonl").exists() or Path("r.jsonl").read_text().count("\n") < 2:
             assert process.poll() is None
             time.sleep(0.01)
@@ -114,7 +125,9 @@ def test_a_killed_run_goes_on(run, stop, status):
 def test_a_lexicon_gives_words_and_tune_finds_options_that_eval_confirms(run):
     run("lm", "build", "demo", "-o", "lm.arpa")
     run("emit", "demo", "-o", "e.npz")
-    Path("words").write_text("\n".join({w for t in DEMO.glob("*.txt") for w in t.read_text().split()}))
+    Path("words").write_text(
+        "\n".join({w for t in DEMO.glob("*.txt") for w in t.read_text().split()})
+    )
     data = ["e.npz", "--references", "demo", *JSON]
     [tuned] = objects(run("tune", *data, "--lm", "lm.arpa", "--lexicon", "words"))
     [figures] = objects(run("eval", *data, *tuned["options"].split()))
@@ -123,11 +136,22 @@ def test_a_lexicon_gives_words_and_tune_finds_options_that_eval_confirms(run):
 
 def test_a_hotword_is_pronounced_and_wins_over_its_homophones(run):
     command = ["decode", CLIP, "--lexicon", "cmudict", "--format", "trn"]
-    assert " Knott " in run(*command, "--hotword", "Knott:3").stdout
+    assert " knot " not in run(*command).stdout
+    assert " knot " in run(*command, "--hotword", "Knot:3").stdout
+    assert " Yungg " in run(*command, "--hotword", "Yungg").stdout
 
 
 def test_a_plug_in_is_installed_and_run():
-    install = [sys.executable, "-m", "pip", "install", "-q", "--no-build-isolation", "--target", "site"]
+    install = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "-q",
+        "--no-build-isolation",
+        "--target",
+        "site",
+    ]
     subprocess.run([*install, REPOSITORY / "examples" / "margin-decoder"], check=True)
     command = [*COMMAND, "decode", CLIP, "--decoder", "margin", *JSON]
     result = json.loads(subprocess.check_output(command, env={**os.environ, "PYTHONPATH": "site"}))

@@ -28,7 +28,13 @@ from ctcdecode_cli.utterance import Utterance
 ROUNDS = int(os.environ.get("CTCDECODE_FUZZ_ROUNDS", 150))
 VOCABULARY = Vocabulary("_|ab")
 ROWS = np.log(np.random.default_rng(0).dirichlet([1] * 4, 6)).astype("f4")
-PIECES = [*(bytes([byte]) for byte in b'\0\n\r\t ",;:|-.09\\[]{}()\xff'), b"nan", b"1e999", b"9" * 30, b"null"]
+PIECES = [
+    *(bytes([byte]) for byte in b'\0\n\r\t ",;:|-.09\\[]{}()\xff'),
+    b"nan",
+    b"1e999",
+    b"9" * 30,
+    b"null",
+]
 
 
 def saved(write):
@@ -94,16 +100,22 @@ TARGETS = {
     "segments": (b"u r 0.0 1.5\nv r 1 -1\n", corpus),
     "text.csv": (b'a,"one, two",1.5\nb,three,2\n', corpus),
     "t.trn": (b"a b (u1)\n(u2)\n", read_transcripts),
-    "r.jsonl": (b'{"ctcdecode_results": 1, "run": {}}\n{"id": 1, "hypotheses": [{"text": "a"}]}', read_transcripts),
+    "r.jsonl": (
+        b'{"ctcdecode_results": 1, "run": {}}\n{"id": 1, "hypotheses": [{"text": "a"}]}',
+        read_transcripts,
+    ),
     "ours.npz": (our_npz, emissions),
     "e.npz": (saved(lambda file: np.savez(file, logits=ROWS[None], lengths=[3])), emissions),
     "e.npy": (saved(lambda file: np.save(file, ROWS)), emissions),
     "e.pt": (saved(lambda file: torch.save({"u": torch.tensor(ROWS)}, file)), emissions),
     "e.safetensors": (safetensors.numpy.save({"u": ROWS}), emissions),
-    "model.pt": (lambda: saved(lambda file: torch.save(PlainModel(2, 2).checkpoint(), file)), checkpoint),
+    "model.pt": (
+        lambda: saved(lambda file: torch.save(PlainModel(2, 2).checkpoint(), file)),
+        checkpoint,
+    ),
     "a.wav": (tone("WAV"), audio),
     "a.flac": (tone("FLAC"), audio),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", TARGETS)
@@ -117,7 +129,10 @@ def test_damaged_files(name):
     for _ in range(ROUNDS):
         data = bytearray(seed)
         for _ in range(dice.randint(1, 3)):
-            at, piece = dice.randrange(len(data) + 1), dice.choice([*PIECES, b"", dice.randbytes(1)])
+            at, piece = (
+                dice.randrange(len(data) + 1),
+                dice.choice([*PIECES, b"", dice.randbytes(1)]),
+            )
             data[at : at + dice.choice([0, len(piece), len(piece), 5, 9999])] = piece
         path.write_bytes(data)
         try:

@@ -49,7 +49,9 @@ def test_a_folder_gives_its_own_vocabulary_rate_and_step(run, folder):
     soundfile.write("slow.wav", samples, 8000)
     command = ["decode", "slow.wav", CLIP, "--model", folder, "--decoder", "greedy"]
     best = objects(run(*command, "--format", "json"))[0]["hypotheses"][0]
-    assert " " in best["text"] and best["text"] == own_decoding(folder, samples)
+    assert " " in best["text"] and best["text"] == " ".join(
+        own_decoding(folder, samples).replace("+", " ").split()
+    )
     assert best["tokens"][-1]["end"] == pytest.approx(len(samples) / 8000, abs=0.3)
 
 

@@ -82,7 +82,10 @@ def test_kneser_ney_by_hand(run):
 
 def test_text_reads_the_same_however_it_is_saved(run):
     clean = "the cat's twenty one\nthe end\nof it\n"
-    typed = ["“The cat’s 21!”\nTHE\tEND.\n<s> of it </s>", "1-a the cat's 21\n1-b the end\n1-c of it"]
+    typed = [
+        "“The cat’s 21!”\nTHE\tEND.\n<s> of it </s>",
+        "1-a the cat's 21\n1-b the end\n1-c of it",
+    ]
     models = set()
     for data in [*saved_variously(clean), *map(str.encode, typed)]:
         Path("text").write_bytes(data)

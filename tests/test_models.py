@@ -14,7 +14,9 @@ from ctcdecode_cli.emissions import Emissions
 from ctcdecode_cli.models import BUNDLED, checkpoint_path, load_model
 from ctcdecode_cli.models.base import AcousticModel
 
-CLIPS = {path.stem: soundfile.read(path, dtype="float32")[0] for path in sorted(DEMO.glob("*.flac"))}
+CLIPS = {
+    path.stem: soundfile.read(path, dtype="float32")[0] for path in sorted(DEMO.glob("*.flac"))
+}
 
 
 def test_emit_equals_a_plain_forward_pass(run, published):
@@ -82,7 +84,10 @@ def test_the_published_checkpoint_becomes_the_default(run, published):
         (lambda good: b"\n<!DOCTYPE html><html></html>", "HTML page"),
         (lambda good: torch.zeros(3), "architecture"),
         (lambda good: {"state_dict": {}}, "has no 'encoder'"),
-        (lambda good: {**good, "recognizer": {"classifier.weight": torch.ones(9, 40)}}, "architecture"),
+        (
+            lambda good: {**good, "recognizer": {"classifier.weight": torch.ones(9, 40)}},
+            "architecture",
+        ),
         (lambda good: {**good, "std": torch.full((13,), torch.nan)}, "NaN"),
         (lambda good: {**good, "format": 2}, "upgrade"),
         (lambda good: {**good, "arch": "tacotron", "sizes": {"banks": 10**9}}, "layers"),
@@ -110,6 +115,8 @@ def test_bundled_checkpoints_are_small(name):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("name", ["lstm", "tacotron"])
 def test_a_gpu_gives_the_same_emissions(name):
-    on_cpu, on_gpu = (load_model(name, device).emit(list(CLIPS.values())) for device in ("cpu", "cuda"))
+    on_cpu, on_gpu = (
+        load_model(name, device).emit(list(CLIPS.values())) for device in ("cpu", "cuda")
+    )
     for first, second in zip(on_cpu, on_gpu, strict=True):
         assert first.scores == approx(second.scores, abs=5e-3)

@@ -38,7 +38,10 @@ def test_ffmpeg_reads_our_subtitles(run, name):
 @pytest.mark.skipif(not shutil.which("sctk"), reason="needs sclite")
 @pytest.mark.parametrize(
     "name, kind, reference",
-    [("a.trn", "trn", f"{SIMPLE} (austen-0880)"), ("a.ctm", "stm", f"austen-0880 1 s 0 3 {SIMPLE}")],
+    [
+        ("a.trn", "trn", f"{SIMPLE} (austen-0880)"),
+        ("a.ctm", "stm", f"austen-0880 1 s 0 3 {SIMPLE}"),
+    ],
 )
 def test_sclite_reads_ours(run, name, kind, reference):
     Path("ref").write_text(reference + "\n", encoding="utf-8")
@@ -114,10 +117,14 @@ def test_a_closed_pipe_ends_quietly():
     os.close(reader)
     done = subprocess.run([*COMMAND, "lm", "build", "demo"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert done.returncode == 141 and b"Traceback" not in done.stderr and b"Error" not in done.stderr
+    assert (
+        done.returncode == 141 and b"Traceback" not in done.stderr and b"Error" not in done.stderr
+    )
 
 
-@pytest.mark.parametrize("terminal, no_color, coloured", [(1, "", True), (1, "1", False), (0, "", False)])
+@pytest.mark.parametrize(
+    "terminal, no_color, coloured", [(1, "", True), (1, "1", False), (0, "", False)]
+)
 def test_colour(monkeypatch, terminal, no_color, coloured):
     import io
 

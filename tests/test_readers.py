@@ -139,7 +139,10 @@ def batch():
         ("m.pt", lambda x, n, f: torch.save((x.bfloat16(), n), f)),
         ("m.pt", lambda x, n, f: torch.save([x[0], x[1, :1]], f)),
         ("m.pt", lambda x, n, f: torch.save({"log_probs": x, "output_lengths": n}, f)),
-        ("m.safetensors", lambda x, n, f: safetensors.torch.save_file({"e": x.bfloat16(), "lens": n}, f)),
+        (
+            "m.safetensors",
+            lambda x, n, f: safetensors.torch.save_file({"e": x.bfloat16(), "lens": n}, f),
+        ),
     ],
 )
 def test_saved_emissions(run, batch, name, save):
@@ -168,14 +171,24 @@ def test_loading_runs_no_code(refused, batch):
     np.save("m.npy", np.array([Payload()]))
     np.savez("m.npz", np.array([Payload()]))
     Path("raw.npy").write_bytes(pickle.dumps(Payload()))
-    messages = [refused("decode", name, "--vocab", "v.txt") for name in ("m.pt", "m.npy", "m.npz", "raw.npy")]
+    messages = [
+        refused("decode", name, "--vocab", "v.txt")
+        for name in ("m.pt", "m.npy", "m.npz", "raw.npy")
+    ]
     messages.append(refused("eval", "demo", "--model", "m.pt"))
     assert not Path("ran").exists()
     assert not any("weights_only" in m or "allow_pickle" in m for m in messages)
 
 
 def test_format_1_of_emissions_opens(run):
-    details = {"model": "m", "kind": "characters", "boundary": "", "delay": 0, "hold": 0, "failed": {}}
+    details = {
+        "model": "m",
+        "kind": "characters",
+        "boundary": "",
+        "delay": 0,
+        "hold": 0,
+        "failed": {},
+    }
     stored = {"_format": 1, "_vocabulary": ["_", "a"], "_blank": 0, "_frame_seconds": 0.5}
     np.savez("e.npz", u=np.log([[0.9, 0.1], [0.1, 0.9]]), **stored, _details=json.dumps(details))
     assert run("decode", "e.npz", "--format", "ctm").stdout == "u 1 0.500 0.500 a 0.9000\n"

@@ -13,7 +13,9 @@ WAV2VEC2 += ["--references", "dev-clean", "--root", SHARED, *JSON]
 def test_index_0(run):
     [result] = objects(run("decode", "--index", 0, "--root", SHARED, *JSON))
     assert result["id"] == "1272-128104-0000"
-    assert result["reference"].startswith("M IH1 S T ER0 | K W IH1 L T ER0 | IH1 Z | DH AH0 | AH0 P")
+    assert result["reference"].startswith(
+        "M IH1 S T ER0 | K W IH1 L T ER0 | IH1 Z | DH AH0 | AH0 P"
+    )
     run("emit", "dev-clean", "--root", SHARED, "--limit", 1, "-o", "e.npz")
     assert np.load("e.npz")[result["id"]].shape == (147, 56)
 
@@ -31,4 +33,6 @@ def test_wav2vec2_emissions(run):
     run("lm", "build", SHARED / "train-clean-100.txt.gz", "-o", "lm.arpa")
     with_lm = counts(run("eval", *WAV2VEC2, "--lm", "lm.arpa"))
     assert sum(with_lm[:3]) < 73
-    assert with_lm == pytest.approx(counts(run("eval", *WAV2VEC2, "--lm", "lm.arpa", "--prune", "inf")))
+    assert with_lm == pytest.approx(
+        counts(run("eval", *WAV2VEC2, "--lm", "lm.arpa", "--prune", "inf"))
+    )

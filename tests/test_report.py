@@ -10,7 +10,12 @@ HOSTILE = "</script><script>window.ran=1</script><img/src=x/onerror=window.ran=1
 @pytest.fixture
 def files():
     rows = [
-        {"id": f"u{i}", "speaker": f"s{i % 7}", "reference": "one two three " * 9, "hypothesis": heard}
+        {
+            "id": f"u{i}",
+            "speaker": f"s{i % 7}",
+            "reference": "one two three " * 9,
+            "hypothesis": heard,
+        }
         for i in range(3000)
         for heard in ["one too three " * (i % 9) + "one two three " * (9 - i % 9)]
     ]

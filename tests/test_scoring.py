@@ -37,7 +37,9 @@ def texts():
 @pytest.mark.parametrize("metric, function", [("wer", "words"), ("cer", "characters")])
 def test_counts_equal_jiwers(run, texts, metric, function):
     truth = getattr(pytest.importorskip("jiwer"), f"process_{function}")(*texts[:2])
-    found = counts(run("score", write("r", texts[0]), write("h", texts[1]), "--metric", metric, *JSON))
+    found = counts(
+        run("score", write("r", texts[0]), write("h", texts[1]), "--metric", metric, *JSON)
+    )
     assert found[:3] == [truth.substitutions, truth.deletions, truth.insertions]
 
 
@@ -49,9 +51,15 @@ def test_totals_equal_sclites_where_its_alignment_is_shortest(run, texts):
     report = subprocess.check_output(["sctk", "sclite", *files, "-i", "rm", "-o", "pra", "stdout"])
     rows = re.findall(rb"id: \(s\d-(\d+)\)\s+Scores: \S+ \S+ \S+ \S+ \d+ (\d+) (\d+) (\d+)", report)
     errors = {int(i): sum(map(int, numbers)) for i, *numbers in rows}
-    shortest = [i for i in range(200) if errors[i] == Levenshtein.distance(*(t[i].split() for t in texts[:2]))]
+    shortest = [
+        i
+        for i in range(200)
+        if errors[i] == Levenshtein.distance(*(t[i].split() for t in texts[:2]))
+    ]
     assert len(shortest) > 190
-    kept = [write(name, [side[i] for i in shortest]) for name, side in zip("rh", texts, strict=False)]
+    kept = [
+        write(name, [side[i] for i in shortest]) for name, side in zip("rh", texts, strict=False)
+    ]
     assert sum(counts(run("score", *kept, *JSON))[:3]) == sum(errors[i] for i in shortest)
 
 

@@ -135,7 +135,10 @@ def test_lexicon_lm_and_hotwords_equal_brute_force(boundary, seed):
 @pytest.mark.parametrize("seed", range(8))
 def test_token_lm_equals_brute_force(seed):
     random = np.random.default_rng(seed)
-    vocabulary, orders = Vocabulary(["_", " ", "AA", "B"]), random_orders(random, ["|", "AA", "B"], 3)
+    vocabulary, orders = (
+        Vocabulary(["_", " ", "AA", "B"]),
+        random_orders(random, ["|", "AA", "B"], 3),
+    )
     probs = random.dirichlet([1] * 4, 5)
     truth = []
     for ids, p in enumerate_paths(probs).items():
@@ -166,6 +169,8 @@ def test_ties_and_a_large_vocabulary():
     vocabulary = Vocabulary([f"▁{i}" for i in range(49_999)], blank=49_999)
     logits = np.full((6, 50_000), -1, np.float16)
     assert len(BeamDecoder(vocabulary, 8, nbest=8).decode(logits)) == 8
+    rising = np.tile(np.linspace(-2, -1, 50_000), (6, 1))
+    assert BeamDecoder(vocabulary).decode(rising)[0].token_ids[0] > 49_900
     logits[[1, 4], [123, 45_678]] = logits[[0, 2, 3, 5], -1] = 30
     assert BeamDecoder(vocabulary).decode(logits)[0].text == "123 45678"
 

@@ -38,7 +38,9 @@ def test_incremental_decoding_equals_rerunning_the_network(model, clips):
     network, text = model.network, [END]
     [[(ids, _)]] = model.speller.spell([model.emit(clips[:1])[0].encoded], 1)
     for _ in range(len(ids) + 1):
-        memory = network.decoder.remember(*network.encode(*network.prepare([network.analyse(clips[0])])))
+        memory = network.decoder.remember(
+            *network.encode(*network.prepare([network.analyse(clips[0])]))
+        )
         log_probs, *_ = network.decoder(torch.tensor(text)[:, None, None], memory)
         text.append(int(log_probs[-1].argmax()))
     assert text == [END, *ids, END]

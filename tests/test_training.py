@@ -30,13 +30,13 @@ def weights(path):
 @pytest.mark.parametrize(
     "sizes",
     [
-        "--arch lstm --width 48 --channels 32 --layers 1",
+        "--arch lstm --width 64 --channels 64 --layers 1 --epochs 200",
         "--arch tacotron --width 32 --banks 2 --reduction 5 --ctc-weight 0",
     ],
 )
 def test_a_few_utterances_are_learnt_to_zero_errors(run, refused, words, sizes):
     options = "--epochs 100 --no-augment --dropout 0 --learning-rate 0.05 --threads 1"
-    log = run("train", words, "-o", "m.pt", "--valid", words, *f"{sizes} {options}".split()).stdout
+    log = run("train", words, "-o", "m.pt", "--valid", words, *f"{options} {sizes}".split()).stdout
     assert log.endswith(" 0.00%\n")
     [figures] = objects(run("eval", words, "--model", "m.pt", "--format", "json"))
     assert figures["error_rate"] == 0
@@ -80,7 +80,14 @@ def test_bad_files_are_left_out_and_rows_held_out(run, refused, corpus):
 
 def test_two_processes(run):
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
-    launch += ["--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1"]
+    launch += [
+        "--rdzv-backend",
+        "c10d",
+        "--rdzv-endpoint",
+        "127.0.0.1:0",
+        "--local-addr",
+        "127.0.0.1",
+    ]
 
     def together(*args):
         command = [*launch, "-m", "ctcdecode_cli", *map(str, args)]

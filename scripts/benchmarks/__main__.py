@@ -16,7 +16,7 @@ parser.add_argument(
     "--data",
     type=Path,
     required=True,
-    help="holds train-clean-100.txt.gz, and wav2vec2/ with dev-clean.npz, dev-other.npz, vocab.json",
+    help="holds train-clean-100.txt.gz, and wav2vec2/{dev-clean.npz,dev-other.npz,vocab.json}",
 )
 parser.add_argument("--work", type=Path, help="keep made inputs here, to save making them again")
 settings = parser.parse_args()

@@ -10,7 +10,9 @@ from ctcdecode_cli.spelling import tokenise
 
 def run(settings):
     torch.set_num_threads(1)
-    row("emissions", "ours, us an utterance", "torchaudio's", "ratio", "largest difference in score")
+    row(
+        "emissions", "ours, us an utterance", "torchaudio's", "ratio", "largest difference in score"
+    )
     for data in (model_set(settings, "lstm"), wav2vec2_set(settings)):
         _compare(data)
 

@@ -40,7 +40,13 @@ def run(settings):
         tiny.touch()
         (first, megabytes), (cached, _) = load(path), load(path)
         count = len(LanguageModel(path).ngrams) / 1.5
-        row(count / 1e6, first, load(path, "kenlm", "Model")[0], 1000 * cached, megabytes * 2**20 / count)
+        row(
+            count / 1e6,
+            first,
+            load(path, "kenlm", "Model")[0],
+            1000 * cached,
+            megabytes * 2**20 / count,
+        )
 
     text = settings.data / "train-clean-100.txt.gz"
     marked, theirs = settings.work / "marked.txt", settings.work / "irstlm.arpa"
@@ -51,7 +57,9 @@ def run(settings):
         word_lm(settings): process(*CTCDECODE, "lm", "build", text, "-o", word_lm(settings)),
         theirs: process("irstlm", "tlm", *options),
     }
-    row("3-gram", "build, s", "MB", "dev-clean perplexity, unknown words left out", "most off KenLM")
+    row(
+        "3-gram", "build, s", "MB", "dev-clean perplexity, unknown words left out", "most off KenLM"
+    )
     for path, build in builds.items():
         row(path.name, build.seconds, round(build.megabytes), *_perplexity(settings, path))
 

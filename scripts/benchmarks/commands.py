@@ -29,13 +29,28 @@ def run(settings):
     torch.manual_seed(0)
     network = LstmNetwork(128, 1024)
     torch.save({name: part.state_dict() for name, part in network.named_children()}, full_size)
-    process(*CTCDECODE, "emit", "dev-clean", *root, "--limit", 40, "--model", full_size, "-o", matrix.with_suffix(".npz"))
+    process(
+        *CTCDECODE,
+        "emit",
+        "dev-clean",
+        *root,
+        "--limit",
+        40,
+        "--model",
+        full_size,
+        "-o",
+        matrix.with_suffix(".npz"),
+    )
     saved, forward = np.load(matrix.with_suffix(".npz")), plain_loop.load(full_size)
-    apart = max(abs(saved[u.id] - forward(u.path).numpy()).max() for u in sample(settings, every=1)[:40])
+    apart = max(
+        abs(saved[u.id] - forward(u.path).numpy()).max() for u in sample(settings, every=1)[:40]
+    )
     row("full size: emit's largest difference from the plain pass", float(apart))
 
     row("eval dev-clean", "ours, s", "MB", "plain loop, s", "ratio")
     for name, path in (("lstm", checkpoint_path("lstm")), ("full size, random weights", full_size)):
         ours = process(*CTCDECODE, "eval", "dev-clean", *root, "--model", path)
-        plain = process(sys.executable, HERE / "plain_loop.py", path, settings.root / "LibriSpeech/dev-clean")
+        plain = process(
+            sys.executable, HERE / "plain_loop.py", path, settings.root / "LibriSpeech/dev-clean"
+        )
         row(name, ours.seconds, round(ours.megabytes), plain.seconds, plain.seconds / ours.seconds)

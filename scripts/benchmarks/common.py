@@ -60,7 +60,9 @@ def made(path, *arguments):
 
 
 def word_lm(settings):
-    return made(settings.work / "words.arpa", "lm", "build", settings.data / "train-clean-100.txt.gz")
+    return made(
+        settings.work / "words.arpa", "lm", "build", settings.data / "train-clean-100.txt.gz"
+    )
 
 
 def sample(settings, split="dev-clean", every=18):

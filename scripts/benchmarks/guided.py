@@ -23,10 +23,16 @@ def run(settings):
 
     contenders = {
         "word LM: ours": ours(),
-        "word LM: ctc-beam-decoder": peers.with_word_lm(ctc_beam_decoder, vocabulary, lm.path, words),
+        "word LM: ctc-beam-decoder": peers.with_word_lm(
+            ctc_beam_decoder, vocabulary, lm.path, words
+        ),
         "lexicon: ours": ours(lexicon={word: [] for word in words}),
-        "lexicon: flashlight, 5 tokens, threshold 10": peers.with_lexicon(vocabulary, lm.path, words, 5, 10),
-        "lexicon: flashlight, 10 tokens, threshold 25": peers.with_lexicon(vocabulary, lm.path, words, 10, 25),
+        "lexicon: flashlight, 5 tokens, threshold 10": peers.with_lexicon(
+            vocabulary, lm.path, words, 5, 10
+        ),
+        "lexicon: flashlight, 10 tokens, threshold 25": peers.with_lexicon(
+            vocabulary, lm.path, words, 10, 25
+        ),
     }
     row("search", "weight and bonus, tuned on dev-other", "us a frame", "WER on dev-clean")
     for name, make in contenders.items():

@@ -45,7 +45,9 @@ def run(settings):
 
 def _delays(samples):
     command = [*CTCDECODE, "decode", "--stream", "-", "--format", "json"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as live:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as live:
         time.sleep(4)  # start-up
         delays = []
         for first in range(0, len(samples), 1600):
@@ -53,6 +55,8 @@ def _delays(samples):
             sent = time.perf_counter()
             if select.select([live.stdout], [], [], 0.2)[0]:  # there is none if nothing changed
                 delays.append(time.perf_counter() - sent)
-                assert json.loads(os.read(live.stdout.fileno(), 1 << 16))["seconds"] == round((first + 1600) / 16000, 3)
+                assert json.loads(os.read(live.stdout.fileno(), 1 << 16))["seconds"] == round(
+                    (first + 1600) / 16000, 3
+                )
         live.communicate()
     return delays

@@ -16,7 +16,8 @@ import sys, soundfile, torch, transformers
 processor = transformers.AutoProcessor.from_pretrained(sys.argv[1])
 model = transformers.AutoModelForCTC.from_pretrained(sys.argv[1]).eval()
 for path in sys.argv[2:]:
-    inputs = processor(soundfile.read(path, dtype="float32")[0], sampling_rate=16000, return_tensors="pt")
+    samples, rate = soundfile.read(path, dtype="float32")
+    inputs = processor(samples, sampling_rate=rate, return_tensors="pt")
     with torch.inference_mode():
         print(processor.batch_decode(model(**inputs).logits.argmax(-1))[0])
 """
@@ -25,7 +26,9 @@ for path in sys.argv[2:]:
 def run(settings):
     utterances = sample(settings)
     options = "--model", f"hf:{NAME}", "--decoder", "greedy", "--format", "json"
-    ours = process(*CTCDECODE, "decode", manifest(settings.work / "sample.tsv", utterances), *options)
+    ours = process(
+        *CTCDECODE, "decode", manifest(settings.work / "sample.tsv", utterances), *options
+    )
     theirs = process(sys.executable, "-c", TRANSFORMERS, NAME, *(u.path for u in utterances))
     texts = [json.loads(line)["hypotheses"][0]["text"] for line in ours.output.splitlines()]
     same = sum(map(str.__eq__, texts, theirs.output.splitlines()))

@@ -70,7 +70,11 @@ WITHOUT_LM = {
 def with_word_lm(module, vocabulary, lm, words):
     """Returns a function from the LM weight and word bonus to a decoder."""
     labels = [
-        "" if i == vocabulary.blank else " " if i == vocabulary.boundary else piece.lower() or chr(_FIRST + i)
+        ""
+        if i == vocabulary.blank
+        else " "
+        if i == vocabulary.boundary
+        else piece.lower() or chr(_FIRST + i)
         for i, piece in enumerate(vocabulary.pieces)
     ]
 

@@ -9,7 +9,8 @@ from common import CTCDECODE, process, row, sample
 JIWER = """
 import sys, jiwer
 reference, hypothesis = (dict(line.partition(" ")[::2] for line in open(p)) for p in sys.argv[1:])
-found = jiwer.process_words(*([side[key].strip() for key in reference] for side in (reference, hypothesis)))
+sides = ([side[key].strip() for key in reference] for side in (reference, hypothesis))
+found = jiwer.process_words(*sides)
 print([found.substitutions, found.deletions, found.insertions])
 """
 
@@ -21,7 +22,9 @@ def run(settings):
 
     def garbled(sentence):
         for word, dice in zip(sentence, random.random(len(sentence)), strict=True):
-            yield from [words[int(dice * 5e5)]] * (dice < 0.08) + [word] * (dice < 0.02 or dice > 0.1)
+            yield from [words[int(dice * 5e5)]] * (dice < 0.08) + [word] * (
+                dice < 0.02 or dice > 0.1
+            )
 
     row("input", "ours, s", "MB", "jiwer, s", "MB", "ratio", "same counts")
     inputs = {"2,703 utterances": sentences, "100,000 utterances": (sentences * 37)[:100_000]}
@@ -31,6 +34,8 @@ def run(settings):
             file.write_text("".join(f"u{i} {' '.join(text)}\n" for i, text in enumerate(side)))
         ours = process(*CTCDECODE, "score", *files, "--format", "json", repeat=2)
         theirs = process(sys.executable, "-c", JIWER, *files, repeat=2)
-        counts = [json.loads(ours.output)[key] for key in ("substitutions", "deletions", "insertions")]
+        counts = [
+            json.loads(ours.output)[key] for key in ("substitutions", "deletions", "insertions")
+        ]
         figures = [n for run in (ours, theirs) for n in (run.seconds, round(run.megabytes))]
         row(name, *figures, theirs.seconds / ours.seconds, counts == json.loads(theirs.output))

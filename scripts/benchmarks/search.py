@@ -17,7 +17,9 @@ def run(settings):
         for pruned in (True, False) if whole.name != SUBWORDS else (True,):
             data = whole if pruned else whole.first(15)
             for beam_size in (10, 100):
-                decoder = BeamDecoder(data.vocabulary, beam_size, prune=None if pruned else math.inf)
+                decoder = BeamDecoder(
+                    data.vocabulary, beam_size, prune=None if pruned else math.inf
+                )
                 ours = data.time(lambda matrix, decoder=decoder: decoder.decode(matrix)[0].text)
                 theirs = {
                     name: data.time(*make(data, beam_size, pruned))

@@ -13,18 +13,41 @@ from ctcdecode_cli.models import load_model
 
 
 def run(settings, models=("lstm", "tacotron", "wav2vec2-phones")):
-    tuning, test = (list(_truth(sample(settings, split, 36))) for split in ("dev-other", "dev-clean"))
-    row("model", "stored delay, hold", "best on dev-other", "dev-clean median ms: words", "phonemes", "uncorrected words")
+    tuning, test = (
+        list(_truth(sample(settings, split, 36))) for split in ("dev-other", "dev-clean")
+    )
+    row(
+        "model",
+        "stored delay, hold",
+        "best on dev-other",
+        "dev-clean median ms: words",
+        "phonemes",
+        "uncorrected words",
+    )
     for name in models:
         model = load_model(name)
-        tuned, tested = ([(model.emit([audio])[0], *rest) for audio, *rest in s] for s in (tuning, test))
+        tuned, tested = (
+            [(model.emit([audio])[0], *rest) for audio, *rest in s] for s in (tuning, test)
+        )
         step = {"frame_seconds": model.clock.frame_seconds}
         grid = itertools.product(np.arange(-1, 11) * 0.02, np.arange(1, 5) * 0.04)
-        clocks = [{**step, "delay": round(delay, 2), "hold": round(hold, 2)} for delay, hold in grid]
-        best = min(clocks, key=lambda c, m=model, t=tuned: np.minimum(_gaps(m, t, c)[0], 200).mean())
+        clocks = [
+            {**step, "delay": round(delay, 2), "hold": round(hold, 2)} for delay, hold in grid
+        ]
+        best = min(
+            clocks, key=lambda c, m=model, t=tuned: np.minimum(_gaps(m, t, c)[0], 200).mean()
+        )
         words, phonemes = _gaps(model, tested, asdict(model.clock))
-        medians = [f"{np.median(gaps):.0f}" if gaps else "-" for gaps in (words, phonemes, _gaps(model, tested, step)[0])]
-        row(name, (model.clock.delay, model.clock.hold), (float(best["delay"]), float(best["hold"])), *medians)
+        medians = [
+            f"{np.median(gaps):.0f}" if gaps else "-"
+            for gaps in (words, phonemes, _gaps(model, tested, step)[0])
+        ]
+        row(
+            name,
+            (model.clock.delay, model.clock.hold),
+            (float(best["delay"]), float(best["hold"])),
+            *medians,
+        )
 
 
 def _truth(utterances):
@@ -52,7 +75,7 @@ def _truth(utterances):
 
 
 def _gaps(model, utterances, clock):
-    """Milliseconds between our edges and theirs: of words, and of phonemes where the counts agree."""
+    """Milliseconds from our edges to theirs: of words, and of phonemes if the counts agree."""
     words, phonemes = [], []
     for emissions, text, truth in utterances:
         found = align(emissions, text, model.vocabulary, **clock)
@@ -60,5 +83,7 @@ def _gaps(model, utterances, clock):
             words += [1000 * abs(word.start - theirs[0][0]), 1000 * abs(word.end - theirs[-1][1])]
             ours = [token for token in found.tokens if word.start <= token.start < word.end]
             if model.vocabulary.kind == "phonemes" and len(ours) == len(theirs):
-                phonemes += [1000 * abs(t.start - start) for t, (start, _) in zip(ours, theirs, strict=True)]
+                phonemes += [
+                    1000 * abs(t.start - start) for t, (start, _) in zip(ours, theirs, strict=True)
+                ]
     return words, phonemes

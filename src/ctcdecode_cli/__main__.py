@@ -11,6 +11,9 @@ def run() -> None:
     gc.set_threshold(200_000, 50, 100)
     # Our own threads share out the work, so BLAS's idle ones would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # An LSTM's threads meet after every frame. If they spin while they wait, as they do by
+    # default, one busy neighbour on a CI machine makes it fifty times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     from .cli.main import main
 
     status = 0

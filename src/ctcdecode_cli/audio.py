@@ -18,7 +18,25 @@ from .utterance import Utterance
 Samples = NDArray[np.float32]
 
 SUFFIXES = frozenset(
-    [".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".sph", ".aif", ".aiff", ".au", ".caf", ".w64", ".m4a", ".mp4", ".aac", ".webm", ".mka"]
+    [
+        ".wav",
+        ".flac",
+        ".mp3",
+        ".ogg",
+        ".oga",
+        ".opus",
+        ".sph",
+        ".aif",
+        ".aiff",
+        ".au",
+        ".caf",
+        ".w64",
+        ".m4a",
+        ".mp4",
+        ".aac",
+        ".webm",
+        ".mka",
+    ]
 )
 _BLOCK_SAMPLES = 1 << 20  # over all channels
 _LOUDEST = 100.0  # float files may clip a little; far past 1 they are on an integer scale

@@ -13,16 +13,21 @@ _READ = (
     *("lexicon", "hotwords", "text_file"),
 )
 _READ_MANY = ("files", "hypotheses", "texts")
+_CORPUS_FILES = ("text", "wav.scp", "utt2spk", "segments", "text.csv")
 
 
-def refuse_overwriting(given: Mapping[str, Any], more_inputs: Iterable[Path] = ()) -> None:
+def refuse_overwriting(given: Mapping[str, Any], recordings: Iterable[Path] = ()) -> None:
     """No output may be one of the command's inputs, or another of its outputs."""
     outputs = [Path(given[name]).resolve() for name in _WRITTEN if given.get(name)]
     if len(set(outputs)) < len(outputs):
         raise InputError("two outputs name the same file; give each its own")
-    named = [given.get(name) for name in _READ]
-    named += [item for name in _READ_MANY for item in given.get(name, ())]
-    if existing := [output for output in outputs if output.is_file()]:
-        for path in chain(map(Path, filter(None, named)), more_inputs):
-            if path.is_file() and any(map(path.samefile, existing)):
-                raise InputError(f"{path} is both an input and an output; write somewhere else")
+    if not (existing := [output for output in outputs if output.is_file()]):
+        return
+    names = [given.get(name) for name in _READ]
+    names += [item for name in _READ_MANY for item in given.get(name, ())]
+    named = [Path(name) for name in names if name]
+    in_folders = (path / name for path in named for name in _CORPUS_FILES)
+    beside = (path.with_suffix(s) for path in recordings for s in (path.suffix, ".txt", ".lab"))
+    for path in chain(named, in_folders, beside):
+        if path.is_file() and any(map(path.samefile, existing)):
+            raise InputError(f"{path} is both an input and an output; write somewhere else")

@@ -1,5 +1,6 @@
 """`ctcdecode train`."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -94,9 +95,12 @@ def command(
     with join_cluster() as cluster:
         trainer = Trainer(recipe, output, Hardware.choose(device, precision), cluster)
         metric = "PER" if trainer.network.vocabulary.kind == "phonemes" else "CER"
+        drawn = time.monotonic()
         for epoch in trainer.run(training, validation, resume):
             if cluster.leads:
                 rate = "" if epoch.error_rate is None else f"  {metric} {epoch.error_rate:.2f}%"
                 click.echo(f"epoch {epoch.number}/{recipe.epochs}  loss {epoch.loss:.4f}{rate}")
-                points = [(past.loss, past.error_rate) for past in trainer.history]
-                draw_curve(points, metric, Path(f"{output}.png"))
+                if time.monotonic() > drawn + 10 or epoch.number == recipe.epochs:
+                    points = [(past.loss, past.error_rate) for past in trainer.history]
+                    draw_curve(points, metric, Path(f"{output}.png"))
+                    drawn = time.monotonic()

@@ -40,7 +40,7 @@ def read(path: Path) -> list[Utterance]:
 
 
 def _find_first_row(path: Path, lines: list[str]) -> tuple[int, str] | None:
-    """Rows end in a duration, unlike a title or a header. One that has audio shows the separator."""
+    """Rows end in a duration, unlike a title. One that has audio shows the separator."""
     names = {file.relative_to(path.parent).as_posix() for file in path.parent.rglob("*.wav")}
     for separator in SEPARATORS:
         rows = [[cell.strip(' "') for cell in line.rstrip(separator).split(separator)]

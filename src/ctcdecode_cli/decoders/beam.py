@@ -100,8 +100,9 @@ class _BeamSearch(Search):
         keep = math.exp(-self._decoder.prune)
         while True:
             done = advance(
-                log_probs.ravel(), self.vocabulary.blank, self._decoder.beam_size, keep, self._rules,
-                self._state, self._prefixes, self._entries, self._scratch, self._ahead, self._shortlist,
+                log_probs.ravel(), self.vocabulary.blank, self._decoder.beam_size, keep,
+                self._rules, self._state, self._prefixes, self._entries, self._scratch,
+                self._ahead, self._shortlist,
             )  # fmt: skip
             if done == len(log_probs):
                 return

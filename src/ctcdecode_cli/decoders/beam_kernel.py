@@ -156,18 +156,18 @@ def _frame(
         token = shortlist[turn]
         probability = probs[token]
         leaves = False if rules is None else rules.tokens[token].may_start_word
-        if probability * (across if leaves else within) < floor:
+        if probability * (across if leaves else within) <= floor:
             continue
         for slot in range(len(beam)):
             old = beam[slot]
             reach = probability * (old.blank if old.token == token else old.total)
             first, stop, other = 0, 0, NO_WORD
             if rules is None:
-                if reach < floor:
+                if reach <= floor:
                     continue
             else:
                 prefix = prefixes[_index(old.node)]
-                if reach * (prefix.across if leaves else prefix.within) < floor:
+                if reach * (prefix.across if leaves else prefix.within) <= floor:
                     continue
                 first, stop, other = word_choices(rules, prefix, token)
             for choice in range(first, stop + (other != 0)):
@@ -184,7 +184,7 @@ def _frame(
                     state.prefixes += 1
                 child = prefixes[_index(node)]
                 total = reach if rules is None else reach * child.factor
-                if total < floor or child.slot != NOWHERE:
+                if total <= floor or child.slot != NOWHERE:
                     continue
                 new = fresh[_index(size)]
                 new.node, new.token, new.blank, new.voiced, new.total = node, token, 0, total, total
@@ -228,6 +228,9 @@ def _shortlist(probs: Matrix, blank: int, least: float, tokens: np.ndarray) -> i
             tokens[count] = token = first + trailing_zeros(mask)
             if probs[token] > probs[tokens[0]]:
                 tokens[0], tokens[count] = token, tokens[0]
+            if count > 64:  # shuffled, since in rising order every one would enter the beam
+                other = 1 + ((count * 0x9E3779B1 & 0xFFFFFFFF) * count >> 32)
+                tokens[other], tokens[count] = tokens[count], tokens[other]
             count += 1
             mask = np.uint32(mask & (mask - np.uint32(1)))
     return count

@@ -209,7 +209,7 @@ def _choose_case(vocabulary: Vocabulary, lm: LanguageModel | None) -> Callable[[
     def mixed(text: str) -> bool:
         return text != text.lower() and text != text.upper()
 
-    if lm and mixed("".join(vocabulary.pieces)):
-        if mixed("".join(word for word in lm.words if word not in MARKS)):
-            return partial(unicodedata.normalize, "NFD")
+    cased_tokens = mixed("".join(vocabulary.pieces))
+    if lm and cased_tokens and mixed("".join(word for word in lm.words if word not in MARKS)):
+        return partial(unicodedata.normalize, "NFD")
     return fold

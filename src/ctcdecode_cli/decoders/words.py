@@ -79,7 +79,7 @@ def hotword_phrases(
     spell: Callable[[str], str],
     listed: Mapping[str, list[str]],
 ) -> list[tuple[list[Word], float]]:
-    """Each phrase's words and its bonus. `listed` has the lexicon's symbols for lower-case words."""
+    """Each phrase's words and its bonus. `listed` is the lexicon, by lower-case word."""
     if isinstance(hotwords, Mapping):
         bonuses = dict(hotwords)
     else:

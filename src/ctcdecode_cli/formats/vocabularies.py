@@ -1,4 +1,4 @@
-"""Vocabulary files: a token a line, Kaldi's `token id`, Hugging Face's `vocab.json`, a JSON list."""
+"""Vocabulary files: a token a line, Kaldi's `token id`, Hugging Face's `vocab.json`, a list."""
 
 import os
 import re

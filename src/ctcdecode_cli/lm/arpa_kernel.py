@@ -22,7 +22,7 @@ _TENS = 10.0 ** np.arange(-330, 301)
 
 @inline_kernel
 def _ends_line(byte: int) -> bool:
-    return byte == _NEWLINE or byte == _RETURN
+    return (byte == _NEWLINE) | (byte == _RETURN)
 
 
 @inline_kernel

@@ -95,7 +95,7 @@ def _estimate(orders: list[_Order]) -> None:
 
 
 def _discounts(count: np.ndarray) -> np.ndarray:
-    """For counts of 0, 1, 2, and 3 or more. Too few rare n-grams to estimate from get fixed ones."""
+    """For counts of 0, 1, 2, and 3 or more. They are fixed if there is too little text."""
     seen = np.bincount(np.minimum(count, 5), minlength=5)[1:5]
     if seen.all():
         rank = np.arange(1, 4)

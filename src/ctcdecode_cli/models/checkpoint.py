@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -86,17 +85,14 @@ def _build(checkpoint: dict[str, Any]) -> Network:
 
 class CheckpointModel(AcousticModel):
     def __init__(self, name: str, path: Path, hardware: Hardware) -> None:
-        self.name, self.hardware, self._path = name, hardware, path
+        self.name, self.hardware = name, hardware
+        self.identity = digest(content_digest(path), hardware.precision or "float32")
         self.network = network = load_network(path)
         network.place(hardware)
         self.vocabulary, self.clock = network.vocabulary, network.clock
         self.sample_rate, self.min_samples = network.sample_rate, network.min_samples
         self.batch_seconds = network.batch_seconds
         self.speller, self.has_ctc = network.speller(), network.has_ctc
-
-    @cached_property
-    def identity(self) -> str:  # type: ignore[override]
-        return digest(content_digest(self._path), self.hardware.dtype())
 
     @torch.inference_mode()
     def emit(self, clips: Sequence[Samples]) -> list[Emissions]:

@@ -66,11 +66,12 @@ def _vocabulary(tokenizer: Any, config: Any) -> Vocabulary:
     names = tokenizer.convert_ids_to_tokens(list(range(config.vocab_size)))
     ids = tokenizer.get_vocab()
     tokens = [name if ids.get(name) == i else f"<unused {i}>" for i, name in enumerate(names)]
-    delimiter = getattr(tokenizer, "word_delimiter_token", None)
+    delimiter = tokenizer.special_tokens_map.get("word_delimiter_token")
+    delimiter = delimiter or getattr(tokenizer, "word_delimiter_token", None)
     kind: Kind | None = "phonemes" if "Phoneme" in type(tokenizer).__name__ else None
     if type(tokenizer).__name__ == "Wav2Vec2CTCTokenizer" and delimiter in tokens:
         guess = Vocabulary(tokens, config.pad_token_id, boundary=delimiter, kind="phonemes")
-        kind = "phonemes" if guess.is_arpabet else "characters"
+        kind = "phonemes" if guess.is_arpabet else "characters"  # as this tokenizer joins them
     # The tokenizer's padding is what transformers' own decoding drops as the blank.
     blank = tokenizer.pad_token_id if tokenizer.pad_token in tokens else config.pad_token_id
     return Vocabulary(tokens, blank, kind=kind, boundary=delimiter if delimiter in tokens else None)

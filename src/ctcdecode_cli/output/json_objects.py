@@ -1,4 +1,4 @@
-"""An utterance as a JSON object on one line, in pieces so that hours of speech take little memory."""
+"""An utterance as a JSON object on one line, made in pieces so that hours take little memory."""
 
 import json
 from collections.abc import Iterator, Sequence

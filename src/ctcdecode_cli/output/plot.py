@@ -38,7 +38,7 @@ def draw_utterance(
         "attention": 2.2 * (attention is not None),
     }
     heights = {name: size for name, size in heights.items() if size} | {"tiers": 0.42 * len(tiers)}
-    size = (min(max(frames / 11, 9), 90), sum(heights.values()) + 0.9)
+    size = (min(max(frames / 9, 9), 90), sum(heights.values()) + 0.9)
     # Labels are users' text: `$` is no formula, and a missing glyph is no reason for a warning.
     with rc_context({"text.parse_math": False}), warnings.catch_warnings(action="ignore"):
         figure = Figure(figsize=size, layout="constrained")
@@ -81,11 +81,11 @@ def _posteriors(
             curve, colour = probs[:, token], colormaps["tab10"](rank % 10)
             axes.plot(times, curve, color=colour, linewidth=1)
             padded = np.pad(curve, 1)
-            for t in np.flatnonzero(
-                (curve > padded[:-2]) & (curve >= padded[2:]) & (curve > _NAMED_PEAK)
-            ):
-                axes.text(times[t], curve[t] + 0.02, labels[token], color=colour, size=7,
-                          ha="center", va="bottom", rotation=90 * (len(labels[token]) > 1))  # fmt: skip
+            peaks = (curve > padded[:-2]) & (curve >= padded[2:]) & (curve > _NAMED_PEAK)
+            turn = 90 * (len(labels[token]) > 1)
+            style = {"color": colour, "size": 7, "ha": "center", "va": "bottom", "rotation": turn}
+            for t in np.flatnonzero(peaks):
+                axes.text(times[t], curve[t] + 0.02, labels[token], **style)
     axes.set(ylim=(0, 1.3), yticks=(0, 0.5, 1), ylabel="posterior\n(blank in grey)")
 
 

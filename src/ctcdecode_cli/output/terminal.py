@@ -27,7 +27,8 @@ def render_text(result: Transcription) -> Iterator[str]:
             pairs = ((said and to_ipa(said), heard and to_ipa(heard)) for said, heard in pairs)
         yield from _aligned(pairs, gap="" if result.rule.metric == "cer" else " ")
         rule = result.rule
-        yield f"{rule.metric.upper()} {counts.error_rate:.2f}%  {describe(counts, rule.unit)}; {rule}\n"
+        yield f"{rule.metric.upper()} {counts.error_rate:.2f}%  ({rule})\n"
+        yield describe(counts, rule.unit) + "\n"
     elif len(result.hypotheses) == 1:
         yield printable(result.text(result.hypotheses[0])) + "\n"
     if len(result.hypotheses) > 1:

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Reproduce a bundled checkpoint. Run it again after an interruption, and it goes on.
+#
+#   train-model.sh lstm|wav2vec2-phones|tacotron CORPORA WORK [options of `ctcdecode train`...]
+#
+# CORPORA is laid out as checkpoints/README.md says. The result is WORK/NAME.pt.
+set -euo pipefail
+
+if (($# < 3)); then
+    echo "usage: $0 lstm|wav2vec2-phones|tacotron CORPORA WORK [train options...]" >&2
+    exit 2
+fi
+name=$1 corpora=$(cd "$2" && pwd) work=$3
+shift 3
+mkdir -p "$work"
+
+labelled=$work/model-labelled.tsv
+if [[ $name != wav2vec2-phones && ! -e $labelled ]]; then
+    python "$(dirname "$0")/label.py" "$corpora/common_voice_untranscribed/clips" "$labelled"
+fi
+# Read books are the target, so they are heard twice in each epoch.
+mixed=(train-clean-100 train-clean-100 "$corpora/common_voice/transcripts.tsv" "$labelled"
+    "$corpora/cmu_arctic/transcripts.tsv")
+
+case $name in
+lstm)
+    recipe=("${mixed[@]}" "$corpora/kathleen/transcripts.tsv"
+        --epochs 20 --batch-seconds 280 --dropout 0.15)
+    ;;
+wav2vec2-phones)
+    recipe=(train-clean-100 --tap 9 --tap 10 --epochs 5 --batch-seconds 100)
+    ;;
+tacotron)
+    recipe=("${mixed[@]}" --epochs 4 --batch-seconds 160 --dropout 0.05 --attention 64
+        --ctc-weight 0.6)
+    ;;
+*)
+    echo "there is no bundled model called $name" >&2
+    exit 2
+    ;;
+esac
+ctcdecode train "${recipe[@]}" --arch "$name" --root "$corpora" --valid dev-other \
+    --valid-limit 200 --output "$work/$name.pt" --resume "$@"
