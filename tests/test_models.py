@@ -106,6 +106,16 @@ def test_bad_names_devices_and_installs(refused, monkeypatch):
     assert "pip install" in refused("decode", CLIP)
 
 
+def test_int8_is_close_to_float32(refused):
+    assert "Conv1d + LSTM" in refused("decode", CLIP, "--model", "tacotron", "--precision", "int8")
+    pytest.importorskip("onnxruntime")
+    clips, small = list(CLIPS.values()), load_model("lstm", precision="int8")
+    exact = Emissions.join(load_model("lstm", "cpu").emit(clips)).scores
+    streamed = [chunk for clip in clips for chunk in small.stream(np.array_split(clip, 20))]
+    for found in (small.emit(clips), streamed):
+        assert 0 < abs(np.exp(Emissions.join(found).scores) - np.exp(exact)).sum(1).mean() < 0.06
+
+
 @pytest.mark.parametrize("name", BUNDLED)
 def test_bundled_checkpoints_are_small(name):
     assert checkpoint_path(name).stat().st_size < 16e6

@@ -112,6 +112,14 @@ def test_a_cache_that_cannot_be_written(run, monkeypatch):
     assert "PER" in run("decode", CLIP, "--lm", "lm.arpa").stdout
 
 
+def test_output_is_utf_8_in_any_locale():
+    Path("t").write_text("u café\n", encoding="utf-8")
+    ascii_only = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    assert "café".encode() in subprocess.check_output(
+        [*COMMAND, "lm", "build", "t"], env=ascii_only
+    )
+
+
 def test_a_closed_pipe_ends_quietly():
     reader, writer = os.pipe()
     os.close(reader)

@@ -47,10 +47,20 @@ def run(settings):
     )
     row("full size: emit's largest difference from the plain pass", float(apart))
 
-    row("eval dev-clean", "ours, s", "MB", "plain loop, s", "ratio")
-    for name, path in (("lstm", checkpoint_path("lstm")), ("full size, random weights", full_size)):
-        ours = process(*CTCDECODE, "eval", "dev-clean", *root, "--model", path)
-        plain = process(
-            sys.executable, HERE / "plain_loop.py", path, settings.root / "LibriSpeech/dev-clean"
+    row("eval dev-clean", "s", "MB", "times the plain loop's speed", "PER")
+    for name, path in (("lstm", checkpoint_path("lstm")), ("full size, random", full_size)):
+        split = settings.root / "LibriSpeech/dev-clean"
+        plain = process(sys.executable, HERE / "plain_loop.py", path, split)
+        row(
+            f"{name}, plain loop",
+            plain.seconds,
+            round(plain.megabytes),
+            1,
+            plain.output.strip()[:5],
         )
-        row(name, ours.seconds, round(ours.megabytes), plain.seconds, plain.seconds / ours.seconds)
+        process(*CTCDECODE, "eval", "demo", "--model", path, "--precision", "int8")  # converts it
+        for precision in ("float32", "int8"):
+            options = "--model", path, "--precision", precision
+            ours = process(*CTCDECODE, "eval", "dev-clean", *root, *options)
+            figures = ours.seconds, round(ours.megabytes), plain.seconds / ours.seconds
+            row(f"{name}, {precision}", *figures, ours.output.split()[1])

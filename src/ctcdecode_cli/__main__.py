@@ -16,6 +16,7 @@ def run() -> None:
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     from .cli.main import main
 
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     status = 0
     try:
         main(prog_name="ctcdecode")

@@ -34,9 +34,9 @@ hardware = together(
     click.option("--threads", type=click.IntRange(1, 1024), help="Default: all usable cores."),
     click.option(
         "--precision",
-        type=click.Choice(["float32", "bfloat16"]),
+        type=click.Choice(["float32", "bfloat16", "int8"]),
         help="The network's arithmetic. Default: float32; training and wav2vec2-phones use "
-        "bfloat16 where the hardware has it.",
+        "bfloat16 where the hardware has it. int8 is for running the LSTM on a CPU.",
     ),
 )
 model = together(

@@ -35,9 +35,8 @@ def read(path: Path) -> list[Utterance]:
             continue
         with about(f"{path}, line {number}"):
             if any(cells[len(header) :]):
-                raise InputError(
-                    f"there are more cells than columns; quote any text that holds {separator!r}"
-                )
+                remedy = "quote any text that holds" if separator in ",;" else "rid the text of"
+                raise InputError(f"there are more cells than columns; {remedy} {separator!r}")
             if len(cells) <= max(columns["path"], columns.get("text", 0)):
                 raise InputError(f"there are too few cells; separate them with {separator!r}")
             row = {name: cells[i] for name, i in columns.items() if i < len(cells)}

@@ -85,7 +85,8 @@ class AudioSource(Source):
 
     def share_threads(self, threads: int, batches: int) -> int:
         # A batch for each core beats all cores on each batch: reading and features overlap too.
-        workers = min(threads, batches, _MOST_BATCHES_AT_ONCE)
+        most = threads // (self.model.threads_per_batch or threads)
+        workers = min(threads, batches, max(most, _MOST_BATCHES_AT_ONCE))
         self._threads_each = threads // workers
         return workers
 

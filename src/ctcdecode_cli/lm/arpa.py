@@ -42,8 +42,13 @@ class _Reader:
 
     def read(self) -> tuple[np.ndarray, bytes, int]:
         sizes, line = self._read_header()
-        ngrams = np.zeros(slots_for(sum(sizes)), NGRAM)
-        words = np.zeros(2 * slots_for(sizes[0]), arpa_kernel.WORD)
+        try:
+            ngrams = np.zeros(slots_for(sum(sizes)), NGRAM)
+            words = np.zeros(2 * slots_for(sizes[0]), arpa_kernel.WORD)
+        except MemoryError:
+            raise InputError(
+                f"{self._path}: its {sum(sizes):,} n-grams do not fit in memory; prune it"
+            ) from None
         names = bytearray()
         for order, size in enumerate(sizes, 1):
             if line != b"\\%d-grams:" % order:

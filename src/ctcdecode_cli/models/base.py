@@ -27,6 +27,7 @@ class AcousticModel(ABC):
     batch_seconds: float  # of padded audio in one batch: the cap on memory
     speller: Speller | None = None
     has_ctc: bool = True
+    threads_per_batch: int | None = None  # if it cannot use more
 
     @abstractmethod
     def emit(self, clips: Sequence[Samples]) -> list[Emissions]:

@@ -1,7 +1,7 @@
 """Checkpoints: saving them, loading them safely, and running them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -88,7 +88,14 @@ class CheckpointModel(AcousticModel):
         self.name, self.hardware = name, hardware
         self.identity = digest(content_digest(path), hardware.precision or "float32")
         self.network = network = load_network(path)
-        network.place(hardware)
+        if hardware.precision == "int8" and isinstance(network, LstmNetwork):
+            from .int8 import Int8Lstm
+
+            network.encoder.lstm = Int8Lstm(network.encoder.lstm, self.identity)  # type: ignore[assignment]
+            self.hardware = replace(hardware, precision="float32")  # for the layers around it
+            self.threads_per_batch = 1
+        self.hardware.dtype()  # refuses what this network cannot do
+        network.place(self.hardware)
         self.vocabulary, self.clock = network.vocabulary, network.clock
         self.sample_rate, self.min_samples = network.sample_rate, network.min_samples
         self.batch_seconds = network.batch_seconds

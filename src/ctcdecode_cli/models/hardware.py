@@ -11,10 +11,12 @@ from ..errors import InputError, first_line
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
-    precision: str | None = None  # "float32", "bfloat16", or None to leave it to the model
+    precision: str | None = None  # "float32", "bfloat16", "int8", or None to leave it to the model
 
     @staticmethod
     def choose(device: str | None, precision: str | None) -> "Hardware":
+        if precision == "int8" and (device := device or "cpu") != "cpu":
+            raise InputError("int8 runs on the CPU only; leave out --device")
         if device is None:
             local_rank = int(os.environ.get("LOCAL_RANK", 0))
             gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
@@ -32,6 +34,10 @@ class Hardware:
 
     def dtype(self, prefer_half: bool = False) -> torch.dtype:
         """With `prefer_half`, the default is bfloat16 wherever the hardware has it."""
+        if self.precision == "int8":
+            raise InputError(
+                "int8 is only for running a Conv1d + LSTM model; leave out --precision"
+            )
         half = self.precision == "bfloat16" or (
             self.precision is None and prefer_half and self._has_bfloat16()
         )

@@ -49,14 +49,9 @@ class Figures:
         if resumed := self.measured.get("resumed"):
             yield "Resumed", f"{resumed:,} utterances were done already"
         if other := self.comparison:
-            yield (
-                "Baseline",
-                (
-                    f"{other.baseline_error_rate:.2f}% on {other.utterances:,} utterances; "
-                    f"{other.difference:+.2f} points, p = {other.p_value:.2g} by {other.paired_by}: "
-                    f"{other.verdict}"
-                ),
-            )
+            before = f"{other.baseline_error_rate:.2f}% on {other.utterances:,} utterances"
+            test = f"p = {other.p_value:.2g} by {other.paired_by}: {other.verdict}"
+            yield "Baseline", f"{before}; {other.difference:+.2f} points, {test}"
         if summary.failed:
             yield "Failed", f"{len(summary.failed):,} utterances, counted as deleted"
 
