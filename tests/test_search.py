@@ -165,6 +165,21 @@ def test_a_lexicon_that_leaves_no_way_through_still_gives_a_result():
         assert [word.label for word in best.words] == ["a"]
 
 
+@pytest.mark.parametrize("options", [{}, {"lexicon": {"ab": "a b", "b": "b"}, "hotwords": ["ba"]}])
+def test_a_batch_equals_its_items_alone(options):
+    random = np.random.default_rng(0)
+    batch = [np.log(random.dirichlet([0.3] * 4, n)) for n in random.integers(0, 60, 70)]
+    decoder = BeamDecoder(Vocabulary("_|ab"), 3, **options)
+    alone = [decoder.decode(matrix) for matrix in batch]
+    for threads in (1, 3):
+        together = decoder.decode_batch(batch, threads=threads)
+        assert together == alone
+        assert [best.words for [best] in together] == [best.words for [best] in alone]
+    batch[41] = np.full((3, 4), np.nan)
+    with pytest.raises(InputError, match="item 41 of the batch: frame 0"):
+        decoder.decode_batch(batch)
+
+
 def test_ties_and_a_large_vocabulary():
     vocabulary = Vocabulary([f"▁{i}" for i in range(49_999)], blank=49_999)
     logits = np.full((6, 50_000), -1, np.float16)

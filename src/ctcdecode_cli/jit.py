@@ -28,6 +28,11 @@ def inline_kernel(function: F) -> F:
     return kernel(function, forceinline=True)
 
 
+def brief_kernel(function: F) -> F:
+    """A kernel so quick that handing over the GIL, and waiting to get it back, would cost more."""
+    return kernel(function, nogil=False)
+
+
 def vector_kernel(function: F) -> F:
     """A kernel whose sums may be reordered, so that they can use vector instructions."""
     return kernel(function, forceinline=True, fastmath={"reassoc", "contract", "nsz"})

@@ -1,6 +1,7 @@
 """Checking a matrix of scores, and turning it into log-probabilities."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -10,6 +11,8 @@ from .errors import InputError, first_line, some
 from .jit import inline_kernel, vector_kernel
 
 ScoreKind = Literal["probabilities", "logits"]  # log-probabilities are logits too
+
+MOST_JOINED = 16
 
 _FINE, _NAN, _INFINITE, _IMPOSSIBLE, _ZEROS = range(5)
 _FAULTS = {
@@ -75,17 +78,30 @@ def find_kind(matrix: np.ndarray) -> ScoreKind:
 def to_log_probs(matrix: np.ndarray, kind: ScoreKind | None = None, first_frame: int = 0) -> Matrix:
     """A new array, normalised in each frame. `first_frame` is for messages."""
     log_probs = np.empty(matrix.shape, _F32)
-    if not len(matrix):
-        return log_probs
-    if (kind or find_kind(matrix)) == "probabilities":
-        matrix = _logs(matrix, first_frame)
-    if matrix.dtype != _F32 or not matrix.flags.carray:  # so that the kernel is compiled once
-        with np.errstate(over="ignore"):
-            matrix = np.array(matrix, _F32, order="C")
-    frame, fault = _normalise(matrix, log_probs, np.empty(len(matrix), _F32))
+    totals = np.empty(len(matrix), _F32)
+    frame, fault = _normalise(_logits(matrix, kind, first_frame), log_probs, totals)
     if fault:
         raise InputError(f"frame {first_frame + frame} {_FAULTS[fault]}")
     return log_probs
+
+
+def joined_log_probs(matrices: Sequence[np.ndarray], kind: ScoreKind | None) -> Matrix:
+    """`to_log_probs` of up to MOST_JOINED matrices, end to end, with one release of the GIL."""
+    logits = [_logits(matrix, kind, 0) for matrix in matrices]
+    logits += [logits[0][:0]] * (MOST_JOINED - len(logits))  # a tuple's length is part of its type
+    log_probs = np.empty((sum(map(len, logits)), logits[0].shape[1]), _F32)
+    if fault := _normalise_each(tuple(logits), log_probs, np.empty(len(log_probs), _F32)):
+        raise InputError(f"a frame {_FAULTS[fault]}")
+    return log_probs
+
+
+def _logits(matrix: np.ndarray, kind: ScoreKind | None, first_frame: int) -> Matrix:
+    if len(matrix) and (kind or find_kind(matrix)) == "probabilities":
+        matrix = _logs(matrix, first_frame)
+    if matrix.dtype != _F32 or not matrix.flags.carray:  # so that the kernel is compiled once
+        with np.errstate(over="ignore"):
+            return np.array(matrix, _F32, order="C")
+    return matrix
 
 
 def _logs(probabilities: np.ndarray, first_frame: int) -> np.ndarray:
@@ -151,3 +167,14 @@ def _normalise(scores: Matrix, log_probs: Matrix, totals: np.ndarray) -> tuple[i
         for v in range(columns):
             log_probs[t, v] -= log_total
     return 0, _FINE
+
+
+@vector_kernel
+def _normalise_each(matrices: tuple[Matrix, ...], log_probs: Matrix, totals: np.ndarray) -> int:
+    at = 0
+    for matrix in matrices:
+        _, fault = _normalise(matrix, log_probs[at:], totals)
+        if fault:
+            return fault
+        at += len(matrix)
+    return _FINE

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,21 @@ from .. import limits
 from ..alignment.spans import make_spans, measure_path
 from ..alignment.viterbi import best_path
 from ..emissions import Matrix
-from ..errors import InputError
+from ..errors import InputError, about
 from ..hypothesis import Clock, Hypothesis, Spans, Spelling
 from ..parallel import usable_cores
-from ..scores import ScoreKind, as_array, as_matrix, check_kind, find_kind, to_log_probs
+from ..scores import (
+    MOST_JOINED,
+    ScoreKind,
+    as_array,
+    as_matrix,
+    check_kind,
+    find_kind,
+    to_log_probs,
+)
 from ..vocabulary import Vocabulary
 
+_GROUP_SCORES = 1 << 20  # the most in one group of a batch
 _BAND = 2048  # a decoder's own tokens fit the frames, so a narrow band never loses them
 
 
@@ -57,19 +67,25 @@ class Decoder(ABC):
     ) -> list[list[Hypothesis]]:
         """Decode a list of matrices, or a padded (B, T, V) array with its `lengths`."""
         items = unpad(batch, lengths)
+        threads = usable_cores() if threads is None else threads
+        limits.check_range("the number of threads", threads, 1, 1024)
+        largest = max(map(length_hint, items), default=0) * len(self.vocabulary)
+        size = max(min(_GROUP_SCORES // (largest + 1), len(items) // (4 * threads), MOST_JOINED), 1)
         results: list[list[Hypothesis]] = [[] for _ in items]
-        if threads is not None:
-            limits.check_range("the number of threads", threads, 1, 1024)
-        waiting = iter(range(len(items)))
+        waiting = iter(range(0, len(items), size))
 
-        def work() -> None:  # far cheaper than a future for each utterance
-            for i in waiting:
+        def work() -> None:  # far cheaper than futures
+            for first in waiting:
+                group = items[first : first + size]
                 try:
-                    results[i] = self.decode(items[i])
-                except InputError as error:
-                    raise InputError(f"item {i} of the batch: {error}") from None
+                    results[first : first + size] = self.decode_group(group)
+                except InputError:
+                    for i, item in enumerate(group, first):  # to name the one at fault
+                        with about(f"item {i} of the batch"):
+                            self.decode(item)
+                    raise
 
-        helpers = min(threads or usable_cores(), len(items)) - 1
+        helpers = min(threads, len(items)) - 1
         with ThreadPoolExecutor(max(helpers, 1)) as pool:
             others = [pool.submit(work) for _ in range(helpers)]
             try:
@@ -79,6 +95,10 @@ class Decoder(ABC):
             for other in others:
                 other.result()
         return results
+
+    def decode_group(self, items: Sequence[Any]) -> list[list[Hypothesis]]:
+        """One thread's share of a batch. A decoder may override this to work on them together."""
+        return [self.decode(item) for item in items]
 
 
 class Search(ABC):

@@ -3,6 +3,9 @@
 import copy
 import math
 import os
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +13,10 @@ from .. import limits
 from ..emissions import Matrix
 from ..hypothesis import Hypothesis
 from ..lm.model import LanguageModel
-from ..scores import ScoreKind
+from ..scores import MOST_JOINED, ScoreKind, as_matrix, joined_log_probs
 from ..vocabulary import Vocabulary
 from .base import Decoder, Search
-from .beam_kernel import ENDING, ENTRY, MASK_BITS, STATE, advance, begin, conclude
+from .beam_kernel import ENDING, ENTRY, MASK_BITS, STATE, advance, begin, conclude, search_each
 from .guide import Guide, Hotwords, Lexicon, LmUnit
 from .prefixes import PREFIX, empty_prefix, trace
 
@@ -75,6 +78,17 @@ class BeamDecoder(Decoder):
     def start(self) -> Search:
         return _BeamSearch(self)
 
+    def decode_group(self, items: Sequence[Any]) -> list[list[Hypothesis]]:
+        # An utterance takes about as long as waking a thread that waits for the GIL, so threads
+        # gain only if many are searched in one call.
+        matrices = [as_matrix(item, len(self.vocabulary)) for item in items]
+        if self.nbest > 1 or not 1 < len(items) <= MOST_JOINED:
+            return super().decode_group(matrices)
+        log_probs = joined_log_probs(matrices, self.scores)
+        lengths = list(map(len, matrices))
+        found = _BeamSearch(self, 4 * max(lengths)).best_of_each(log_probs, [*accumulate(lengths)])
+        return [[best] if best else self.decode(m) for best, m in zip(found, matrices, strict=True)]
+
     def reweighted(self, lm_weight: float, word_bonus: float) -> "BeamDecoder":
         """A decoder with other weights that shares this one's tables, and so is made at once."""
         other = copy.copy(self)
@@ -84,28 +98,20 @@ class BeamDecoder(Decoder):
 
 
 class _BeamSearch(Search):
-    def __init__(self, decoder: BeamDecoder) -> None:
+    def __init__(self, decoder: BeamDecoder, more_prefixes: int = 0) -> None:
         super().__init__(decoder)
         self._decoder, self._guide = decoder, decoder.guide
         self._rules = decoder.guide.rules if decoder.guide else None
+        self._root = decoder.guide.root if decoder.guide else _ROOT
         room, columns = 2 * decoder.beam_size + 8, len(self.vocabulary.tokens)
         self._state, self._entries = np.empty(1, STATE), np.empty((2, room), ENTRY)
-        self._prefixes = np.empty(1024 + 4 * room, PREFIX)
+        self._prefixes = np.empty(1024 + 4 * room + more_prefixes, PREFIX)
         self._scratch, self._shortlist = np.empty((2, room)), np.empty(columns, np.uint32)
         self._ahead = np.empty(max(columns, 2048) + MASK_BITS, np.float32)
-        root = decoder.guide.root if decoder.guide else _ROOT
-        begin(root, self.vocabulary.blank, self._state, self._prefixes, self._entries)
+        begin(self._root, self.vocabulary.blank, self._state, self._prefixes, self._entries)
 
     def advance(self, log_probs: Matrix) -> None:
-        keep = math.exp(-self._decoder.prune)
-        while True:
-            done = advance(
-                log_probs.ravel(), self.vocabulary.blank, self._decoder.beam_size, keep,
-                self._rules, self._state, self._prefixes, self._entries, self._scratch,
-                self._ahead, self._shortlist,
-            )  # fmt: skip
-            if done == len(log_probs):
-                return
+        while (done := advance(log_probs.ravel(), *self._settings())) < len(log_probs):
             log_probs = log_probs[done:]
             grown = np.empty(2 * len(self._prefixes), PREFIX)
             grown.view(np.uint8)[: self._prefixes.nbytes] = self._prefixes.view(np.uint8)
@@ -118,21 +124,43 @@ class _BeamSearch(Search):
         # If the lexicon lets no prefix end here, the unfinished word is left out.
         return self._hypotheses(final=True) or self._hypotheses(final=False)
 
+    def best_of_each(self, log_probs: Matrix, stops: list[int]) -> Iterator[Hypothesis | None]:
+        """For whole utterances laid end to end. None stands for one that needs its own search."""
+        best, firsts = np.empty(len(stops), ENDING), np.empty(len(stops), np.int64)
+        paths = np.empty((2, len(log_probs)), np.int32)
+        given = log_probs.ravel(), np.array(stops), self._root, self._endings()
+        search_each(*given, best, firsts, paths, self._settings())
+        for start, stop, first, ending in zip([0, *stops], stops, firsts.tolist(), best.tolist()):  # noqa: B905
+            self._chunks, self.frames = [log_probs[start:stop]], stop - start
+            yield None if first < 0 else self._read(ending, paths[:, first:stop])
+
+    def _settings(self) -> tuple[Any, ...]:
+        return (
+            self.vocabulary.blank, self._decoder.beam_size, math.exp(-self._decoder.prune),
+            self._rules, self._state, self._prefixes, self._entries, self._scratch, self._ahead,
+            self._shortlist,
+        )  # fmt: skip
+
+    def _endings(self) -> np.ndarray:
+        homophones = self._guide.most_homophones if self._guide else 1
+        return np.empty(self._decoder.beam_size * homophones + 1, ENDING)
+
     def _hypotheses(self, final: bool) -> list[Hypothesis]:
-        guide, nbest = self._guide, self._decoder.nbest
-        room = self._decoder.beam_size * (guide.most_homophones if guide else 1) + 1
-        endings = np.empty(room, ENDING)
+        nbest, endings = self._decoder.nbest, self._endings()
         count = conclude(self._rules, final, self._state, self._prefixes, self._entries, endings)
         order = range(count) if nbest == 1 else np.argsort(-endings["score"][:count], kind="stable")
         path = np.empty((2, self.frames), np.int32)
         found: dict[str, Hypothesis] = {}
         for i in order:
-            score, acoustic_score, lm_score, node, last_word = endings.item(i)
-            first = trace(self._prefixes, node, path)
-            spelling = guide.spelling(path[1, first:], last_word) if guide else None
-            ids = path[0, first:].tolist()
-            hypothesis = self.hypothesis(ids, score, acoustic_score, lm_score, spelling)
+            ending = endings.item(i)
+            first = trace(self._prefixes, ending[3], path, self.frames)
+            hypothesis = self._read(ending, path[:, first:])
             found.setdefault(hypothesis.text, hypothesis)
             if len(found) == nbest:
                 break
         return list(found.values())
+
+    def _read(self, ending: tuple[Any, ...], path: np.ndarray) -> Hypothesis:
+        score, acoustic_score, lm_score, _, last_word = ending
+        spelling = self._guide.spelling(path, last_word) if self._guide else None
+        return self.hypothesis(path[0].tolist(), score, acoustic_score, lm_score, spelling)

@@ -16,9 +16,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..emissions import Matrix
-from ..jit import inline_kernel, kernel
+from ..jit import brief_kernel, inline_kernel, kernel
 from ..scores import exponentiate
-from .prefixes import NO_WORD, Record, Rules, collect, extend, find_child, link, word_choices
+from .prefixes import NO_WORD, Record, Rules, collect, extend, find_child, link, trace, word_choices
 from .trie import NOWHERE
 
 ENTRY = np.dtype(
@@ -54,7 +54,7 @@ _FULL = -1
 _index = np.uint32  # spares numba's test for a negative index
 
 
-@kernel
+@brief_kernel
 def begin(
     root: np.ndarray, blank: int, states: np.ndarray, prefixes: np.ndarray, entries: np.ndarray
 ) -> None:
@@ -279,7 +279,7 @@ def _nth_largest(values: np.ndarray, spare: np.ndarray, count: int, n: int) -> t
         values, spare = spare, values
 
 
-@kernel
+@brief_kernel
 def conclude(
     rules: Rules | None,
     final: bool,
@@ -317,3 +317,28 @@ def conclude(
                 endings[count] = endings[count + 1]
             count += 1
     return count
+
+
+@kernel
+def search_each(
+    log_probs: Matrix,
+    stops: np.ndarray,
+    root: np.ndarray,
+    endings: np.ndarray,
+    best: np.ndarray,
+    firsts: np.ndarray,
+    paths: np.ndarray,
+    settings: tuple,
+) -> None:
+    """Search utterances laid end to end, with one release of the GIL for them all.
+
+    `settings` are `advance`'s. `firsts` gets where each one's best path starts in `paths`, or
+    NOWHERE if it needs more prefixes or has no ending.
+    """
+    blank, _, _, rules, states, prefixes, entries, _, _, shortlist = settings
+    for i in range(len(stops)):
+        start, stop, firsts[i] = stops[i - 1] if i else 0, stops[i], NOWHERE
+        begin(root, blank, states, prefixes, entries)
+        done = advance(log_probs[start * len(shortlist) : stop * len(shortlist)], *settings)
+        if done == stop - start and conclude(rules, True, states, prefixes, entries, endings):
+            best[i], firsts[i] = endings[0], trace(prefixes, endings[0].node, paths, stop)

@@ -100,11 +100,11 @@ class Guide:
         other.root = root
         return other
 
-    def spelling(self, closed: np.ndarray, last: int) -> Spelling | None:
-        """The lexicon's words along a prefix, given what each of its tokens closed."""
+    def spelling(self, path: np.ndarray, last: int) -> Spelling | None:
+        """The lexicon's words along a prefix, given its `trace`."""
         if not self._closed:
             return None
-        words = np.append(closed, last)
+        words = np.append(path[1], last)
         ends = np.flatnonzero(words >= 0)
         return list(zip(self._names[words[ends]].tolist(), ends.tolist(), strict=True))
 

@@ -8,13 +8,16 @@ from ..jit import inline_kernel, kernel
 from ..spelling import BREAK
 from .trie import NOWHERE, build_trie, child
 
-_LENT = 0.5  # of a hotword's bonus, by its last symbol
+_LENT = 0.3  # of a hotword's bonus, by its last symbol
 HOT_STATE = np.dtype(
     [
         ("earned", np.float64),  # by the hotwords that end here
         ("loan", np.float64),  # towards those begun; taken back if they are not finished
         ("gain", np.float64),  # the most that one more token can add to the two
         ("fallback", np.int64),
+        ("exits", np.int64),  # a bit for each edge's symbol, modulo 64, which spares most look-ups
+        ("exp_gain", np.float64),
+        ("unlent", np.float64),  # exp(-loan)
     ]
 )
 
@@ -39,17 +42,20 @@ def build_automaton(
     begun = (trie.depths > 1) | ((trie.depths == 1) & (trie.symbols != ord(BREAK)))
     states["loan"] = np.where(begun, np.clip(loan, 0, onward[1]), 0)
 
+    np.bitwise_or.at(states["exits"], trie.parents[1:], np.int64(1) << (trie.symbols[1:] & 63))
     order = np.argsort(trie.depths, kind="stable")
     _link(trie.edges, states, order, trie.parents, trie.symbols)
     for _ in range(symbols_per_token if patterns else 0):
         _bound_gains(states, order, trie.parents, np.zeros(len(trie)))
+    states["exp_gain"] = np.exp(np.minimum(states["gain"], 300))
+    states["unlent"] = np.exp(-states["loan"])
     return trie.edges, states
 
 
 @inline_kernel
 def follow(edges: np.ndarray, states: np.ndarray, state: int, symbol: int) -> int:
     while True:
-        after = child(edges, state, symbol)
+        after = child(edges, state, symbol) if states[state].exits >> (symbol & 63) & 1 else NOWHERE
         if after != NOWHERE or state == 0:
             return max(after, 0)
         state = states[state].fallback

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import inline_kernel, kernel
+from ..jit import brief_kernel, inline_kernel, kernel
 from ..lm.ngrams import query
 from ..spelling import BREAK
 from .hotwords import follow
@@ -16,7 +16,7 @@ Record = Any  # one element of a record array, inside a kernel
 NO_WORD, UNLISTED_WORD = -1, -2  # in place of a word's entry
 NOT_SCORED = -1  # in place of an LM's word
 _BREAK = ord(BREAK)
-_LARGEST_EXPONENT = 600.0
+_LARGEST_EXPONENT = 350.0
 
 PREFIX = np.dtype(
     [
@@ -109,7 +109,7 @@ def word_choices(rules: Rules, prefix: Record, token: int) -> tuple[int, int, in
     return node.first, node.stop, 0 if settings.closed or node.stop > node.first else UNLISTED_WORD
 
 
-@kernel
+@inline_kernel
 def extend(rules: Rules, old: Record, token: int, word: int, new: Record) -> bool:
     """Score `new` as `old` plus a token that closes `word`. False if the lexicon forbids it."""
     settings, kind = rules.settings[0], rules.tokens[token]
@@ -167,10 +167,11 @@ def anticipate(rules: Rules, prefix: Record) -> None:
         ahead = rules.word_nodes[prefix.spelled].look_ahead
     ahead *= settings.lm_weight
     prefix.expected = prefix.settled + ahead + hot.loan
-    prefix.unlent = _exp(-hot.loan)
+    prefix.unlent, prefix.within = hot.unlent, hot.exp_gain
     bonus = max(settings.word_bonus, 0.0)
-    prefix.within = _exp(hot.gain + (bonus if settings.has_token_lm else 0.0))
-    prefix.across = _exp(hot.gain + bonus - ahead) if bonus or ahead else prefix.within
+    if settings.has_token_lm:
+        prefix.within *= _exp(bonus)
+    prefix.across = hot.exp_gain * _exp(bonus - ahead)
 
 
 @inline_kernel
@@ -222,10 +223,9 @@ def collect(prefixes: np.ndarray, count: int, beam: np.ndarray) -> int:
     return kept
 
 
-@kernel
-def trace(prefixes: np.ndarray, node: int, path: np.ndarray) -> int:
-    """Write a prefix's tokens and closed words at the end of `path`'s rows; return their start."""
-    at = path.shape[1]
+@brief_kernel
+def trace(prefixes: np.ndarray, node: int, path: np.ndarray, at: int) -> int:
+    """Write a prefix's tokens and closed words in `path`'s rows up to `at`; return their start."""
     while node:
         at -= 1
         path[0, at], path[1, at] = prefixes[node].token, prefixes[node].word

@@ -39,7 +39,7 @@ def encode(strings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
 
 def build_trie(strings: Sequence[str]) -> Trie:
     symbols, stops = encode(strings)
-    edges = np.zeros(slots_for(len(symbols)), EDGE)
+    edges = np.zeros(2 * slots_for(len(symbols)), EDGE)  # roomy, since most look-ups miss
     nodes, ends = np.zeros((3, len(symbols) + 1), np.int32), np.empty(len(strings), np.int32)
     count = _insert(symbols, stops, edges, nodes, ends)
     parents, labels, depths = nodes[:, :count].copy()
