@@ -39,5 +39,12 @@ tacotron)
     exit 2
     ;;
 esac
-ctcdecode train "${recipe[@]}" --arch "$name" --root "$corpora" --valid dev-other \
-    --valid-limit 200 --output "$work/$name.pt" --resume "$@"
+common=(--root "$corpora" --valid dev-other --valid-limit 200 --resume "$@")
+if [[ $name == tacotron ]]; then
+    # After so few epochs it is still underfitted, and gains from ending on clean books alone.
+    ctcdecode train "${recipe[@]}" --arch "$name" --output "$work/$name-mixed.pt" "${common[@]}"
+    ctcdecode train train-clean-100 --init "$work/$name-mixed.pt" --epochs 2 --no-augment \
+        --learning-rate 0.006 --output "$work/$name.pt" "${common[@]}"
+else
+    ctcdecode train "${recipe[@]}" --arch "$name" --output "$work/$name.pt" "${common[@]}"
+fi

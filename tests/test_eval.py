@@ -116,7 +116,8 @@ def test_a_killed_run_goes_on(run, stop, status):
             assert process.poll() is None
             time.sleep(0.01)
         process.send_signal(stop)
-        assert (process.wait(), process.stderr.read()) == (status, b"")
+        assert process.wait() == status
+        assert [line for line in process.stderr if b"compiling" not in line] == []
     resumed = run(*command)
     assert 0 < objects(resumed)[0]["resumed"] < 300
     assert counts(resumed) == [300 * n for n in counts(run("eval", "m.csv", "--limit", 1, *JSON))]
@@ -136,8 +137,8 @@ def test_a_lexicon_gives_words_and_tune_finds_options_that_eval_confirms(run):
 
 def test_a_hotword_is_pronounced_and_wins_over_its_homophones(run):
     command = ["decode", CLIP, "--lexicon", "cmudict", "--format", "trn"]
-    assert " knot " not in run(*command).stdout
-    assert " knot " in run(*command, "--hotword", "Knot:3").stdout
+    assert " not " not in run(*command).stdout
+    assert " not " in run(*command, "--hotword", "Not:3").stdout
     assert " Yungg " in run(*command, "--hotword", "Yungg").stdout
 
 

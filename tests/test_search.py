@@ -151,7 +151,7 @@ def test_token_lm_equals_brute_force(seed):
 def test_hotwords_match_whole_words_and_join_the_lexicon():
     vocabulary = Vocabulary("_|ab")
     rows = one_hot(vocabulary, "a b a")
-    assert BeamDecoder(vocabulary, hotwords=["ab"]).decode(rows)[0].score == 0
+    assert BeamDecoder(vocabulary, hotwords=["ab"]).decode(rows)[0].score == approx(0)
     [best] = BeamDecoder(vocabulary, lexicon={"b": "b"}, hotwords=["Aba:2"]).decode(rows)
     assert (best.text, best.score) == ("Aba", approx(2))
 
@@ -231,7 +231,8 @@ def test_long_search_equals_one_search_for_any_chunking(make):
         results.append(search.finish())
     assert results[0] == results[1]
     best = results[0][0]
-    assert (best.text, best.score) == (whole.text, approx(whole.score, abs=0.01))
+    assert best.text == whole.text
+    assert -1e-6 < best.score - whole.score < 0.05  # a fresh beam prunes fewer of the paths
     assert [(w.label, w.start, w.end) for w in best.words] == [
         (w.label, w.start, w.end) for w in whole.words
     ]

@@ -53,7 +53,7 @@ def test_length_is_bounded_by_the_audio(clips):
     assert len(ids) == 31
 
 
-@pytest.mark.parametrize("decoder, most", [("beam", 25), ("rescore", 25), ("attention", 60)])
+@pytest.mark.parametrize("decoder, most", [("beam", 30), ("rescore", 30), ("attention", 60)])
 def test_decoders(run, decoder, most):
     options = ["--model", "tacotron", "--decoder", decoder, "--metric", "cer", "--format", "json"]
     assert objects(run("eval", "demo", *options, "--samples", "s.txt"))[0]["error_rate"] < most

@@ -78,6 +78,13 @@ def test_bad_files_are_left_out_and_rows_held_out(run, refused, corpus):
     assert "--banks does not apply" in refused("train", corpus, "-o", "n.pt", "--banks", 2)
 
 
+def test_fine_tuning_starts_from_the_checkpoint(run, refused, published):
+    command = ["train", "demo", "--init", published[1], "--epochs", 1, "--learning-rate", 1e-4]
+    run(*command, "-o", "m.pt")
+    assert 0 < (weights("m.pt") - weights(published[1])).abs().max() < 1e-3
+    assert "--init" in refused(*command, "-o", "n.pt", "--width", 8)
+
+
 def test_two_processes(run):
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
     launch += [

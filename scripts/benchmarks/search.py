@@ -11,7 +11,11 @@ SUBWORDS = "hf:nvidia/parakeet-ctc-0.6b"
 
 
 def run(settings):
-    sets = wav2vec2_set(settings), model_set(settings, "lstm"), model_set(settings, SUBWORDS, 54)
+    sets = (
+        wav2vec2_set(settings),
+        model_set(settings, "lstm"),
+        model_set(settings, SUBWORDS, 54, options=("--precision", "bfloat16")),
+    )
     row("emissions", "pruning", "beam", "ours: us a frame (errors %)", *peers.WITHOUT_LM, "ratio")
     for whole in sets:
         for pruned in (True, False) if whole.name != SUBWORDS else (True,):

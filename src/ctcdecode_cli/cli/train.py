@@ -17,7 +17,10 @@ _DEPTH = click.IntRange(1, 64)
 @click.command("train")
 @click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
 @click.option("-o", "--output", type=options.FILE, required=True, help="The checkpoint to write.")
-@click.option("--arch", type=click.Choice(["lstm", "wav2vec2-phones", "tacotron"]), default="lstm")
+@click.option(
+    "--arch", type=click.Choice(["lstm", "wav2vec2-phones", "tacotron"]), help="Default: lstm."
+)
+@click.option("--init", metavar="NAME|PATH", help="Fine-tune this model, in place of a new one.")
 @click.option("--valid", metavar="CORPUS", help="Report the error rate on this after each epoch.")
 @click.option("--valid-limit", type=POSITIVE, help="Use at most N of it, evenly spread.")
 @click.option("--hold-out", type=POSITIVE, help="Validate on the last N training rows instead.")
@@ -63,7 +66,7 @@ def command(
     """
     from ..cluster import join_cluster
     from ..corpora import open_corpus
-    from ..models import import_torch
+    from ..models import checkpoint_path, import_torch
     from ..parallel import usable_cores
 
     if output.exists() and not (resume and Path(f"{output}.state").exists()):
@@ -89,6 +92,7 @@ def command(
     from ..training.trainer import Recipe, Trainer
 
     torch.set_num_threads(threads or usable_cores())
+    settings["init"] = settings["init"] and checkpoint_path(settings["init"])
     common = {name: settings.pop(name) for name in Recipe.__annotations__ if name != "sizes"}
     sizes = {name: value for name, value in sorted(settings.items()) if value not in (None, ())}
     recipe = Recipe(sizes=sizes, **common)

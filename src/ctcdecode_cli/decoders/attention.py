@@ -125,7 +125,7 @@ class RescoreDecoder(Decoder):
         self,
         vocabulary: Vocabulary,
         speller: Speller,
-        beam_size: int = 16,
+        beam_size: int = 8,
         nbest: int = 1,
         attention_weight: float = 0.3,
         **options: Any,

@@ -160,7 +160,7 @@ class _BeamSearch(Search):
                 break
         return list(found.values())
 
-    def _read(self, ending: tuple[Any, ...], path: np.ndarray) -> Hypothesis:
+    def _read(self, ending: Sequence[Any], path: np.ndarray) -> Hypothesis:
         score, acoustic_score, lm_score, _, last_word = ending
         spelling = self._guide.spelling(path, last_word) if self._guide else None
         return self.hypothesis(path[0].tolist(), score, acoustic_score, lm_score, spelling)

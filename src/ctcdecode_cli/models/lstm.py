@@ -47,7 +47,7 @@ class LstmNetwork(Network):
         self, channels: int = 256, width: int = 384, layers: int = 3, dropout: float = 0.2
     ) -> None:
         sizes = {"channels": channels, "width": width, "layers": layers, "dropout": dropout}
-        super().__init__(_CEPSTRA, Clock(0.04, delay=0.1, hold=0.12), sizes)
+        super().__init__(_CEPSTRA, Clock(0.04, delay=0.24, hold=0.08), sizes)
         self.encoder = Encoder(channels, width, layers, dropout)
         self.recognizer = classifier(width, self.vocabulary)
         self.register_buffer("carried", torch.zeros(2, layers, 8, width), persistent=False)

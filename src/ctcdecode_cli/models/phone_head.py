@@ -32,7 +32,7 @@ class PhoneHead(Network):
             raise ValueError(f"the backbone's layers are 1 to {_BACKBONE_LAYERS}")
         sizes = {"taps": list(taps), "width": width, "layers": layers, "dropout": dropout}
         inputs = len(taps) * _BACKBONE_WIDTH
-        super().__init__(inputs, Clock(0.02, delay=0.02, hold=0.1), sizes)
+        super().__init__(inputs, Clock(0.02, delay=0.04, hold=0.16), sizes)
         self.encoder = nn.ModuleList(
             [nn.Conv1d(inputs, width, 1)]
             + [nn.Conv1d(width, width, 9, padding="same") for _ in range(layers)]

@@ -46,7 +46,7 @@ class Tacotron(Network):
             "dropout": dropout,
             "ctc_weight": ctc_weight,
         }
-        super().__init__(_BANDS, Clock(self.hop_seconds * reduction, hold=0.1), sizes)
+        super().__init__(_BANDS, Clock(self.hop_seconds * reduction, delay=0.06, hold=0.12), sizes)
         self.encoder = Cbhg(_BANDS * reduction, width, banks, dropout)
         self.decoder = AttentionDecoder(width, attention or width, dropout)
         self.recognizer = classifier(width, self.vocabulary) if ctc_weight else None

@@ -37,10 +37,13 @@ def render_text(result: Transcription) -> Iterator[str]:
 
 
 def describe(counts: Counts, unit: str) -> str:
-    return (
-        f"{counts.substitutions:,} substitutions, {counts.deletions:,} deletions, "
-        f"{counts.insertions:,} insertions in {counts.reference_length:,} {unit}"
-    )
+    edits = {
+        "substitution": counts.substitutions,
+        "deletion": counts.deletions,
+        "insertion": counts.insertions,
+    }
+    listed = ", ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in edits.items())
+    return f"{listed} in {counts.reference_length:,} {unit}"
 
 
 def printable(text: str) -> str:

@@ -18,7 +18,7 @@ from ..cluster import Cluster
 from ..errors import InputError
 from ..files import digest, write_atomically
 from ..formats.torch_files import load_torch_file
-from ..models.checkpoint import ARCHITECTURES, save_network
+from ..models.checkpoint import ARCHITECTURES, load_network, save_network
 from ..models.hardware import Hardware
 from ..models.network import Network
 from ..utterance import Utterance
@@ -37,7 +37,8 @@ _WEIGHT_DECAY = 0.04
 
 @dataclass(frozen=True)
 class Recipe:
-    arch: str
+    arch: str | None
+    init: Path | None  # a checkpoint to start from, in place of `arch` and `sizes`
     sizes: dict[str, Any]
     epochs: int
     batch_seconds: float
@@ -88,7 +89,7 @@ class Trainer:
             self.cluster.gather(None)
         examples = make_examples(network, training, trim=recipe.augment)
         held_out = make_examples(network, validation, trim=False) if self.cluster.leads else []
-        if not resumed:
+        if not resumed and not recipe.init:
             self._standardise(examples)
         hours = sum(map(len, examples)) * network.hop_seconds / 3600
         log.info("training on %s utterances, %.1f hours", f"{len(examples):,}", hours)
@@ -200,15 +201,19 @@ class Trainer:
 
 
 def _build(recipe: Recipe) -> Network:
-    architecture = ARCHITECTURES[recipe.arch]
+    if recipe.init:
+        if recipe.arch or recipe.sizes:
+            raise InputError("--init gives the architecture and its sizes; leave those options out")
+        return load_network(recipe.init)
+    architecture = ARCHITECTURES[recipe.arch or "lstm"]
     for name in recipe.sizes.keys() - inspect.signature(architecture).parameters.keys():
         raise InputError(
-            f"--{name.replace('_', '-')} does not apply to {recipe.arch}; leave it out"
+            f"--{name.replace('_', '-')} does not apply to {architecture.arch}; leave it out"
         )
     try:
         return architecture(**recipe.sizes)
     except ValueError as error:
-        raise InputError(f"these sizes do not make a {recipe.arch} model: {error}") from None
+        raise InputError(f"these sizes do not make a {architecture.arch} model: {error}") from None
 
 
 def _suits_muon(name: str, weight: torch.Tensor) -> bool:
