@@ -44,7 +44,8 @@ if [[ $name == tacotron ]]; then
     # After so few epochs it is still underfitted, and gains from ending on clean books alone.
     ctcdecode train "${recipe[@]}" --arch "$name" --output "$work/$name-mixed.pt" "${common[@]}"
     ctcdecode train train-clean-100 --init "$work/$name-mixed.pt" --epochs 2 --no-augment \
-        --learning-rate 0.006 --output "$work/$name.pt" "${common[@]}"
+        --learning-rate 0.006 --output "$work/$name-clean.pt" "${common[@]}"
+    python "$(dirname "$0")/average.py" "$work/$name"{-mixed,-clean,}.pt
 else
     ctcdecode train "${recipe[@]}" --arch "$name" --output "$work/$name.pt" "${common[@]}"
 fi

@@ -1,5 +1,6 @@
 """The best path for known tokens, beside torchaudio's `forced_align`."""
 
+import numpy as np
 import torch
 from common import fastest, model_set, row, wav2vec2_set
 from torchaudio.functional import forced_align
@@ -11,7 +12,7 @@ from ctcdecode_cli.spelling import tokenise
 def run(settings):
     torch.set_num_threads(1)
     row(
-        "emissions", "ours, us an utterance", "torchaudio's", "ratio", "largest difference in score"
+        "emissions", "ours, us an utterance", "torchaudio's", "ratio", "scores equal", "ours higher"
     )
     for data in (model_set(settings, "lstm"), wav2vec2_set(settings)):
         _compare(data)
@@ -23,5 +24,6 @@ def _compare(data):
     tensors = [(torch.tensor(matrix)[None], torch.tensor([ids])) for matrix, ids in pairs]
     ours, found = fastest(lambda: [best_path(*pair, 0)[1] for pair in pairs], 3)
     theirs, truth = fastest(lambda: [forced_align(*pair)[1] for pair in tensors], 3)
-    furthest = max(abs(a - b.double().sum().item()) for a, b in zip(found, truth, strict=True))
-    row(data.name, 1e6 * ours / len(pairs), 1e6 * theirs / len(pairs), theirs / ours, furthest)
+    gains = np.subtract(found, [scores.double().sum().item() for scores in truth])
+    times = 1e6 * ours / len(pairs), 1e6 * theirs / len(pairs), theirs / ours
+    row(data.name, *times, f"{sum(abs(gains) < 1e-3)} of {len(gains)}", sum(gains >= 1e-3))

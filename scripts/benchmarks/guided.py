@@ -1,5 +1,6 @@
 """The search with a word 3-gram, a lexicon and hotwords at beam 100, and on two threads."""
 
+import functools
 import itertools
 
 import ctc_beam_decoder
@@ -9,7 +10,8 @@ from common import fastest, row, wav2vec2_set, word_lm
 
 from ctcdecode_cli import BeamDecoder, LanguageModel
 
-GRID = list(itertools.product([0.15, 0.3, 0.5, 0.8], [0, 1, 2]))
+GRID = list(itertools.product([0.15, 0.3, 0.5, 0.8], [-1, 0, 1, 2]))
+UNKNOWN_COSTS = (1.0, 1.5, 2.0)
 
 
 def run(settings):
@@ -18,8 +20,10 @@ def run(settings):
     words = [word for word in lm.words if not word.startswith("<")]
 
     def ours(**options):
-        decoder = BeamDecoder(vocabulary, 100, lm=lm, **options)
-        return lambda *point: best_text(decoder.reweighted(*point))
+        decoder = functools.cache(
+            lambda cost: BeamDecoder(vocabulary, 100, lm=lm, unknown_cost=cost, **options)
+        )
+        return lambda weight, bonus, cost=0: best_text(decoder(cost).reweighted(weight, bonus))
 
     contenders = {
         "word LM: ours": ours(),
@@ -30,13 +34,15 @@ def run(settings):
         "lexicon: flashlight, 5 tokens, threshold 10": peers.with_lexicon(
             vocabulary, lm.path, words, 5, 10
         ),
-        "lexicon: flashlight, 10 tokens, threshold 25": peers.with_lexicon(
-            vocabulary, lm.path, words, 10, 25
-        ),
     }
     row("search", "weight and bonus, tuned on dev-other", "us a frame", "WER on dev-clean")
     for name, make in contenders.items():
-        best = min(GRID, key=lambda p, make=make: tuning.error_rate(map(make(*p), tuning.matrices)))
+        grid = (
+            [(*p, cost) for p in GRID for cost in UNKNOWN_COSTS]
+            if name == "word LM: ours"
+            else GRID
+        )
+        best = min(grid, key=lambda p, make=make: tuning.error_rate(map(make(*p), tuning.matrices)))
         row(name, best, *data.time(make(*best)))
 
     hotwords = np.random.default_rng(0).choice(words, 1000, replace=False).tolist()

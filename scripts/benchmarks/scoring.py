@@ -21,8 +21,8 @@ def run(settings):
     words = [word for sentence in sentences for word in sentence]
 
     def garbled(sentence):
-        for word, dice in zip(sentence, random.random(len(sentence)), strict=True):
-            yield from [words[int(dice * 5e5)]] * (dice < 0.08) + [word] * (
+        for word, dice in zip(sentence, random.random(len(sentence)).tolist(), strict=True):
+            yield from [words[int(dice * 5e5) % len(words)]] * (dice < 0.08) + [word] * (
                 dice < 0.02 or dice > 0.1
             )
 
