@@ -6,7 +6,10 @@ import logging
 import tempfile
 from pathlib import Path
 
-SUITES = ["search", "guided", "arpa", "scoring", "alignment", "commands", "networks", "long_audio"]
+SUITES = [
+    *("search", "guided", "arpa", "scoring", "alignment"),
+    *("commands", "scale", "networks", "long_audio"),
+]
 ON_REQUEST = ["accuracy", "word_edges"]
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -19,6 +22,7 @@ parser.add_argument(
     help="holds train-clean-100.txt.gz, and wav2vec2/{dev-clean.npz,dev-other.npz,vocab.json}",
 )
 parser.add_argument("--work", type=Path, help="keep made inputs here, to save making them again")
+parser.add_argument("--only", default="", help="in `scale`, only the rows whose names hold this")
 settings = parser.parse_args()
 logging.disable(logging.WARNING)
 

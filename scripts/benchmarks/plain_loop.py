@@ -9,7 +9,7 @@ import torch
 from rapidfuzz.distance import Levenshtein
 from torchaudio.compliance import kaldi
 
-from ctcdecode_cli.english import g2p_en
+from ctcdecode_cli.g2p_process import import_g2p_en
 from ctcdecode_cli.vocabulary import PHONEMES
 
 
@@ -34,7 +34,7 @@ def load(path):
 
 
 if __name__ == "__main__":
-    forward, g2p = load(sys.argv[1]), g2p_en().G2p()
+    forward, g2p = load(sys.argv[1]), import_g2p_en().G2p()
     errors = length = 0
     for transcripts in Path(sys.argv[2]).rglob("*.trans.txt"):
         for line in transcripts.read_text().splitlines():

@@ -17,6 +17,7 @@ from . import limits
 from .errors import InputError
 
 PACKAGE = Path(__file__).parent
+NLTK_DATA = PACKAGE / "data" / "nltk"
 
 
 def cache_folder() -> Path:

@@ -2,12 +2,18 @@
 
 import logging
 from collections.abc import Callable
+from functools import cache
+from subprocess import DEVNULL, Popen
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+
+from .kernel_cache import KernelCache, can_store
+from .parallel import start_python
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_helpers: list[Popen[str]] = []
 
 
 def kernel(function: F, **options: Any) -> F:
@@ -17,10 +23,9 @@ def kernel(function: F, **options: Any) -> F:
     cost more than the search itself and make threads contend.
     """
     options = {"nogil": True, "error_model": "numpy", "_nrt": False, **options}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # no folder can be written to, so each process compiles for itself
-        return numba.njit(**options)(function)
+    dispatcher = numba.njit(**options)(function)
+    dispatcher._cache = KernelCache(function, _before_compiling)
+    return dispatcher
 
 
 def inline_kernel(function: F) -> F:
@@ -38,16 +43,26 @@ def vector_kernel(function: F) -> F:
     return kernel(function, forceinline=True, fastmath={"reassoc", "contract", "nsz"})
 
 
-class _CompileNotice(event.Listener):
-    said = False
-
-    def on_start(self, started: event.Event) -> None:
-        if not self.said and started.data["dispatcher"].__module__.startswith(__package__):
-            self.said = True
-            logging.getLogger(__name__).info("compiling for this machine; later runs skip this")
-
-    def on_end(self, ended: event.Event) -> None:
-        pass
+def compile_elsewhere(a_kernel: Any, module: str, *arguments: str) -> None:
+    """If this kernel has never been compiled, start the module that does so, and go on."""
+    if a_kernel._cache.is_empty() and can_store():
+        _say_compiling()
+        _helpers.append(
+            start_python(module, *arguments, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+        )
 
 
-event.register("numba:compile", _CompileNotice())
+def _before_compiling() -> None:
+    _say_compiling()
+    while _helpers:
+        _helpers.pop().wait()
+
+
+@cache
+def _say_compiling() -> None:
+    later = (
+        "later runs skip this"
+        if can_store()
+        else "set NUMBA_CACHE_DIR to a writable folder to keep it"
+    )
+    logging.getLogger(__name__).info("compiling for this machine; %s", later)

@@ -1,10 +1,12 @@
-"""Threads, for work that releases the GIL."""
+"""Threads for work that releases the GIL, and processes for work that does not."""
 
 import os
+import subprocess
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,3 +34,11 @@ def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int) -> I
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def start_python(module: str, *arguments: str, **options: Any) -> subprocess.Popen[str]:
+    """Run one of this package's modules, with the packages that this process can find."""
+    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments]
+    paths = os.pathsep.join(filter(None, sys.path))
+    environment = {**os.environ, "PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"}
+    return subprocess.Popen(command, env=environment, text=True, **options)

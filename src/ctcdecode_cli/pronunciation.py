@@ -3,28 +3,23 @@
 import json
 import re
 import sqlite3
-import threading
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from functools import cache
-from itertools import groupby
 
 from anyascii import anyascii
 
-from .english import NLTK_DATA, g2p_en
+from . import g2p
 from .errors import InputError
-from .files import cache_path, digest
-from .phonemes import ARPABET, are_phoneme_texts, fold_stress, is_phoneme_text, split_phoneme_text
+from .files import NLTK_DATA, cache_path, digest
+from .g2p import Pronunciation
+from .phonemes import ARPABET, are_phoneme_texts, is_phoneme_text, split_phoneme_text
 from .progress import progress
 from .text import spoken_words
 
-Pronunciation = list[list[str]]  # each word's phonemes
-
 _CACHE = "sentences-1.sqlite"  # a new number whenever the same words would give other phonemes
-_WORDS_AT_ONCE = 500
 _LONGEST_WORD = 100
-_lock = threading.Lock()
+_LATIN = re.compile(r"'*[a-z][a-z']*")
 
 
 def reference_phonemes(texts: Sequence[str]) -> list[Pronunciation]:
@@ -49,20 +44,23 @@ def pronounce(sentences: Sequence[Sequence[str]]) -> list[Pronunciation]:
     that cannot be read or written only costs time.
     """
     keys = [digest(*sentence) for sentence in sentences]
-    known: dict[str, Pronunciation] = {digest(): []}
-    with suppress(OSError, sqlite3.Error), closing(_open_cache()) as database:
-        for key in keys:
-            for (stored,) in database.execute("SELECT value FROM said WHERE key = ?", (key,)):
-                known[key] = json.loads(stored)
+    known = _recall(keys)
     missing = {key: words for key, words in zip(keys, sentences, strict=True) if key not in known}
     if missing:
-        with _lock:
-            for key, words in progress(missing.items(), "pronouncing"):
-                known[key] = list(_run_g2p(words))
+        said = g2p.run([list(map(_latin, words)) for words in missing.values()])
+        known.update(zip(missing, progress(said, "pronouncing", len(missing)), strict=True))
         with suppress(OSError, sqlite3.Error), closing(_open_cache()) as database, database:
             rows = ((key, json.dumps(known[key])) for key in missing)
             database.executemany("INSERT OR REPLACE INTO said VALUES (?, ?)", rows)
     return [known[key] for key in keys]
+
+
+def anticipate(texts: Sequence[str]) -> None:
+    """Start g2p-en now if these transcripts will need it, going by a few of them."""
+    few = texts[:: len(texts) // 20 + 1]
+    keys = [digest(*spoken_words(text)) for text in few if not is_phoneme_text(text)]
+    if not _recall(keys).keys() >= set(keys):
+        g2p.start()
 
 
 def cmudict() -> Iterator[tuple[str, list[str]]]:
@@ -85,27 +83,17 @@ def _open_cache() -> sqlite3.Connection:
     return database
 
 
-@cache
-def _g2p() -> Callable[[str], list[str]]:
-    return g2p_en().G2p()
-
-
-def _run_g2p(words: Sequence[str]) -> Iterator[list[str]]:
-    for first in range(0, len(words), _WORDS_AT_ONCE):
-        part = [_latin(word) for word in words[first : first + _WORDS_AT_ONCE]]
-        groups = [list(g) for gap, g in groupby(_g2p()(" ".join(part)), " ".__eq__) if not gap]
-        said = [[fold_stress(p) for p in g if p in ARPABET] for g in groups if g != ["'"]]
-        if len(said) == len(part):
-            yield from said
-        elif len(part) == 1:  # g2p-en cut the word in two, or found no sound in it
-            yield [phoneme for piece in said for phoneme in piece]
-        else:
-            for word in part:
-                yield from _run_g2p([word])
+def _recall(keys: Sequence[str]) -> dict[str, Pronunciation]:
+    known: dict[str, Pronunciation] = {digest(): []}
+    with suppress(OSError, ValueError, sqlite3.Error), closing(_open_cache()) as database:
+        for key in keys:
+            for (stored,) in database.execute("SELECT value FROM said WHERE key = ?", (key,)):
+                known[key] = json.loads(stored)
+    return known
 
 
 def _latin(word: str) -> str:
-    letters = re.sub(r"[^a-z']", "", anyascii(word).lower())
+    letters = word if _LATIN.fullmatch(word) else re.sub(r"[^a-z']", "", anyascii(word).lower())
     if not letters.strip("'") or len(letters) > _LONGEST_WORD:
         raise InputError(f"cannot pronounce {word[:40]!r}; spell it as English words")
     return letters

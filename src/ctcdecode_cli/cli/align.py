@@ -44,11 +44,7 @@ def command(**values: Any) -> int:
     if given.text and given.text.lower().endswith((".txt", ".lab")) and os.path.isfile(given.text):
         given.text_file = Path(given.text)
     text = read_text(given.text_file) if given.text_file else given.text
-    source, utterances = open_files(given)
-    if text is not None:
-        if len(utterances) > 1:
-            raise InputError("one text cannot serve several recordings; use --references")
-        utterances = [replace(utterances[0], text=text)]
+    source, utterances = open_files(given, text)
     if not source.has_ctc:
         raise InputError(f"{source.name} has no CTC head, which alignment needs; use another model")
     vocabulary = source.vocabulary

@@ -21,6 +21,7 @@ from ..models import load_model
 from ..parallel import usable_cores
 from ..utterance import Corpus, Utterance
 from .guard import refuse_overwriting
+from .head_start import get_a_head_start
 
 _MATRIX_OPTIONS = ("vocab", "blank", "boundary", "token_kind", "scores", "frame_seconds", "lengths")
 _MANIFESTS = (".csv", ".tsv", ".json", ".jsonl")
@@ -30,14 +31,15 @@ def threads(given: SimpleNamespace) -> int:
     return given.threads or usable_cores()
 
 
-def open_model(given: SimpleNamespace) -> AudioSource:
+def open_model(given: SimpleNamespace, utterances: Sequence[Utterance] = ()) -> AudioSource:
     for name in _MATRIX_OPTIONS:
         if getattr(given, name, None) is not None:
             raise InputError(f"--{name.replace('_', '-')} is for saved emissions; leave it out")
+    get_a_head_start(given, utterances)
     return AudioSource(load_model(given.model, given.device, given.precision))
 
 
-def open_files(given: SimpleNamespace) -> tuple[Source, list[Utterance]]:
+def open_files(given: SimpleNamespace, text: str | None = None) -> tuple[Source, list[Utterance]]:
     """For `decode` and `align`: the FILE arguments, or --index and --split."""
     if given.files and (given.index or given.split):
         raise InputError("give files, or --index and --split, not both")
@@ -60,8 +62,12 @@ def open_files(given: SimpleNamespace) -> tuple[Source, list[Utterance]]:
     utterances = utterances[: given.limit]
     if given.references:
         utterances = attach(utterances, read_references(given.references, given.root))
+    if text is not None:
+        if len(utterances) > 1:
+            raise InputError("one text cannot serve several recordings; use --references")
+        utterances = [replace(utterances[0], text=text)]
     refuse_overwriting(vars(given), (utterance.path for utterance in utterances))
-    return source or open_model(given), utterances
+    return source or open_model(given, utterances), utterances
 
 
 def open_whole(given: SimpleNamespace) -> tuple[Source, Corpus]:
@@ -78,7 +84,9 @@ def open_whole(given: SimpleNamespace) -> tuple[Source, Corpus]:
     if not (utterances := utterances[: given.limit][index::count]):
         raise InputError(f"shard {index}/{count} has no utterances; use fewer shards")
     refuse_overwriting(vars(given), (utterance.path for utterance in utterances))
-    return source or open_model(given), replace(corpus, utterances=utterances, full_size=size)
+    return source or open_model(given, utterances), replace(
+        corpus, utterances=utterances, full_size=size
+    )
 
 
 def _is_saved(name: str) -> bool:

@@ -35,6 +35,11 @@ def load_model(
     return CheckpointModel(name, path, hardware)
 
 
+def may_give_phonemes(name: str | None) -> bool:
+    """A guess that needs no torch."""
+    return name != "tacotron" and not (name or "").startswith("hf:")
+
+
 def checkpoint_path(name: str) -> Path:
     """The file behind a name. The published model is downloaded on first use."""
     if name in BUNDLED:

@@ -1,0 +1,86 @@
+"""Asking g2p-en for phonemes. It runs in other processes, which last as long as this one."""
+
+import atexit
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from subprocess import PIPE, Popen
+from tempfile import TemporaryFile
+
+from .errors import InputError
+from .parallel import map_ahead, start_python, usable_cores
+
+Pronunciation = list[list[str]]  # each word's phonemes
+
+_SENTENCES_AT_ONCE = 200
+_SENTENCES_FOR_A_PROCESS = 1000  # about as many as one can pronounce while another starts
+_MOST_PROCESSES = 8
+
+
+class _Process:
+    def __init__(self) -> None:
+        self._errors = TemporaryFile()  # noqa: SIM115 (it lasts as long as the process)
+        self._child: Popen[str] = start_python(
+            "g2p_process", stdin=PIPE, stdout=PIPE, stderr=self._errors
+        )
+
+    def ask(self, sentences: Sequence[Sequence[str]]) -> list[Pronunciation]:
+        assert self._child.stdin and self._child.stdout
+        with suppress(BrokenPipeError):
+            print(json.dumps(sentences), file=self._child.stdin, flush=True)
+        if (answer := self._child.stdout.readline()).endswith("\n"):
+            return json.loads(answer)
+        self._errors.seek(0)
+        cause = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+        raise InputError(
+            f"g2p-en stopped ({cause[:200] or 'it was killed'}); check the memory, or reinstall it"
+        )
+
+    def close(self) -> None:
+        self._child.kill()
+        self._child.communicate()
+        self._errors.close()
+
+
+_idle: dict[int, list[_Process]] = defaultdict(list)  # by owner, so that a fork shares no pipe
+
+
+def start() -> None:
+    """Let g2p-en start now, for a later `run`."""
+    if not (idle := _idle[os.getpid()]):
+        idle.append(_Process())
+
+
+def run(sentences: Sequence[Sequence[str]]) -> Iterator[Pronunciation]:
+    """The words must be lower-case ASCII letters and apostrophes."""
+    firsts = range(0, len(sentences), _SENTENCES_AT_ONCE)
+    wanted = len(sentences) // _SENTENCES_FOR_A_PROCESS + 1
+    batches = (sentences[first : first + _SENTENCES_AT_ONCE] for first in firsts)
+    for said in map_ahead(_ask, batches, min(wanted, usable_cores(), _MOST_PROCESSES)):
+        yield from said
+    _close_idle(keep=1)
+
+
+def _ask(sentences: Sequence[Sequence[str]]) -> list[Pronunciation]:
+    process = _take_idle() or _Process()
+    try:
+        said = process.ask(sentences)
+    except BaseException:  # its answer would go to the next question
+        process.close()
+        raise
+    _idle[os.getpid()].append(process)
+    return said
+
+
+def _take_idle() -> _Process | None:
+    with suppress(IndexError):  # one step, since other threads take them too
+        return _idle[os.getpid()].pop()
+    return None
+
+
+@atexit.register
+def _close_idle(keep: int = 0) -> None:
+    while len(_idle[os.getpid()]) > keep and (process := _take_idle()):
+        process.close()

@@ -1,0 +1,12 @@
+"""Run as a process, this compiles the search while its parent does other work."""
+
+import sys
+
+import numpy as np
+
+from .decoders.beam import BeamDecoder
+from .vocabulary import Vocabulary
+
+if __name__ == "__main__":
+    decoder = BeamDecoder(Vocabulary("_|a"), hotwords=["a"] * ("guided" in sys.argv))
+    decoder.decode(np.float32([[-2, -2, 0]]))
