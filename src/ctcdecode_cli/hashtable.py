@@ -22,11 +22,17 @@ def pair_key(parent: int, label: int) -> np.uint64:
 
 
 @inline_kernel
-def probe(table: np.ndarray, key: np.uint64) -> int:
-    """The slot that holds `key`, or else the empty one where it belongs."""
+def home(table: np.ndarray, key: np.uint64) -> int:
+    """The first slot that is tried for `key`."""
     mixed = key * _SCRAMBLE
     mixed = ((mixed ^ (mixed >> _HALF)) * _SCRAMBLE) >> _HALF
-    slot = int(np.int64((mixed * np.uint64(len(table))) >> _HALF))
+    return int(np.int64((mixed * np.uint64(len(table))) >> _HALF))
+
+
+@inline_kernel
+def probe(table: np.ndarray, key: np.uint64) -> int:
+    """The slot that holds `key`, or else the empty one where it belongs."""
+    slot = home(table, key)
     while table[slot].key != key and table[slot].key != 0:
         slot = slot + 1 if slot + 1 < len(table) else 0
     return slot

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
@@ -12,9 +13,10 @@ from ..errors import InputError
 from ..files import open_bytes
 from ..hashtable import slots_for
 from . import arpa_kernel
-from .ngrams import NGRAM
+from .ngrams import ADDED, AT_ONCE, NGRAM, NO_CONTEXT, add_ngrams
 
 _BLOCK_BYTES = 1 << 22
+_ROWS = 1 << 14
 _TITLE_LINES = 1000
 _LINE = re.compile(rb"\s*([^\r\n]*)")
 _COUNT = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
@@ -22,10 +24,8 @@ _FAULTS = {
     arpa_kernel.MALFORMED: "expected a log10 probability, {order} word(s), and perhaps a back-off",
     arpa_kernel.POSITIVE: "the log10 probability is above 0",
     arpa_kernel.UNKNOWN_WORD: "a word here is not among the 1-grams",
-    arpa_kernel.NO_CONTEXT: "this n-gram's context is not listed in the order below",
-    arpa_kernel.REPEATED: "this n-gram is listed twice",
-    arpa_kernel.TOO_MANY: "there are more {order}-grams than the header says",
 }
+_NO_CONTEXT = "this n-gram's context is not listed in the order below"
 
 
 def read_arpa(path: Path) -> tuple[np.ndarray, bytes, int]:
@@ -49,32 +49,54 @@ class _Reader:
             raise InputError(
                 f"{self._path}: its {sum(sizes):,} n-grams do not fit in memory; prune it"
             ) from None
-        names = bytearray()
+        names: list[bytes] = []
         for order, size in enumerate(sizes, 1):
             if line != b"\\%d-grams:" % order:
                 self._fail(f"expected \\{order}-grams:")
-            counts = np.zeros(2, np.int64)
-            while True:
-                spelled = np.empty(len(self._block) if order == 1 else 0, np.uint8)
-                data, counts[1] = np.frombuffer(self._block, np.uint8), 0
-                stop, self._at = arpa_kernel.read_ngrams(
-                    data, self._at, order, order == len(sizes), size, ngrams, words, spelled, counts
-                )
-                names += spelled[: counts[1]].tobytes()
-                if stop in _FAULTS:
-                    self._fail(_FAULTS[stop].format(order=order))
-                if stop == arpa_kernel.SECTION or not self._read_block():
-                    break
-            if counts[0] < size:
-                self._fail(f"the {order}-grams end after {counts[0]:,} of {size:,}")
+            for ids, numbers, places in self._read_section(order, size, words):
+                if order == 1:
+                    names += [self._block[start:end] for start, end in places.tolist()]
+                if order == len(sizes):
+                    numbers[:, 1] = np.nan
+                fault, row = add_ngrams(ngrams, ids, numbers, np.empty((3, AT_ONCE), np.int64))
+                if fault != ADDED:
+                    self._at = places[row, 0]
+                    self._fail(
+                        _NO_CONTEXT if fault == NO_CONTEXT else "this n-gram is listed twice"
+                    )
             line = self._read_line()
         if line != b"\\end\\":
             self._fail("expected \\end\\")
+        spelled = b"\n".join([*names, b""])
         try:
-            names.decode()
+            spelled.decode()
         except UnicodeDecodeError:
             raise InputError(f"{self._path}: not UTF-8 text; save it as UTF-8") from None
-        return ngrams, bytes(names), len(sizes)
+        return ngrams, spelled, len(sizes)
+
+    def _read_section(
+        self, order: int, size: int, words: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """`parse_lines`' rows, some thousands at a time."""
+        rows = min(size, _ROWS)
+        ids, numbers = np.empty((rows, order), np.int32), np.empty((rows, 2), np.float32)
+        places, done = np.empty((rows, 2), np.int64), 0
+        while True:
+            data = np.frombuffer(self._block, np.uint8)
+            stop, self._at, count = arpa_kernel.parse_lines(
+                data, self._at, words, done, ids[: size - done], numbers, places
+            )
+            done += count
+            yield ids[:count], numbers[:count], places[:count]
+            if stop in _FAULTS:
+                self._fail(_FAULTS[stop].format(order=order))
+            if stop == arpa_kernel.FULL:
+                if done == size:
+                    self._fail(f"there are more {order}-grams than the header says")
+            elif stop == arpa_kernel.SECTION or not self._read_block():
+                break
+        if done < size:
+            self._fail(f"the {order}-grams end after {done:,} of {size:,}")
 
     def _read_header(self) -> tuple[list[int], bytes]:
         if self._file.peek(64).startswith(b"mmap lm "):  # type: ignore[attr-defined]

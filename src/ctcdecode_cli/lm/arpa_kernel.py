@@ -1,15 +1,14 @@
-"""Parsing the n-gram lines of an ARPA file, straight from bytes into the table."""
+"""Parsing the n-gram lines of an ARPA file, straight from bytes."""
 
 import math
 
 import numpy as np
 
-from ..hashtable import pair_key, probe
+from ..hashtable import probe
 from ..jit import inline_kernel, kernel
-from .ngrams import EMPTY
 
 WORD = np.dtype([("key", np.uint64), ("id", np.int64)])
-MORE, SECTION, MALFORMED, POSITIVE, UNKNOWN_WORD, NO_CONTEXT, REPEATED, TOO_MANY = range(8)
+FULL, MORE, SECTION, MALFORMED, POSITIVE, UNKNOWN_WORD = range(6)
 
 _NEWLINE, _RETURN, _SPACE, _TAB, _BACKSLASH, _MINUS, _PLUS, _POINT, _ZERO, _E, _I = (
     b"\n\r \t\\-+.0ei"
@@ -21,13 +20,18 @@ _TENS = 10.0 ** np.arange(-330, 301)
 
 
 @inline_kernel
+def _byte(data: np.ndarray, at: int) -> int:
+    return data[np.uint64(at)]  # unsigned, to spare numba's test for a negative index
+
+
+@inline_kernel
 def _ends_line(byte: int) -> bool:
     return (byte == _NEWLINE) | (byte == _RETURN)
 
 
 @inline_kernel
 def _skip_gap(data: np.ndarray, at: int) -> int:
-    while data[at] == _SPACE or data[at] == _TAB:
+    while _byte(data, at) == _SPACE or _byte(data, at) == _TAB:
         at += 1
     return at
 
@@ -36,16 +40,16 @@ def _skip_gap(data: np.ndarray, at: int) -> int:
 def _read_word(data: np.ndarray, at: int) -> tuple[np.uint64, int]:
     """The word's FNV-1a hash, never 0, and where it ends."""
     key = np.uint64(0xCBF29CE484222325)
-    while data[at] != _SPACE and data[at] != _TAB and not _ends_line(data[at]):
-        key = (key ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
+    while _byte(data, at) != _SPACE and _byte(data, at) != _TAB and not _ends_line(_byte(data, at)):
+        key = (key ^ np.uint64(_byte(data, at))) * np.uint64(0x100000001B3)
         at += 1
     return max(key, np.uint64(1)), at
 
 
 @inline_kernel
 def _read_digits(data: np.ndarray, at: int, value: float) -> tuple[float, int]:
-    while _ZERO <= data[at] <= _ZERO + 9:
-        value = value * 10 + (data[at] - _ZERO)
+    while _ZERO <= _byte(data, at) <= _ZERO + 9:
+        value = value * 10 + (_byte(data, at) - _ZERO)
         at += 1
     return value, at
 
@@ -53,94 +57,76 @@ def _read_digits(data: np.ndarray, at: int, value: float) -> tuple[float, int]:
 @inline_kernel
 def _read_number(data: np.ndarray, at: int) -> tuple[float, int]:
     """The number, or NaN if there is none, and where it ends."""
-    sign = -1.0 if data[at] == _MINUS else 1.0
-    at += data[at] == _MINUS or data[at] == _PLUS
-    if sign < 0 and data[at] | _LOWER_CASE == _I:  # -inf
+    sign = -1.0 if _byte(data, at) == _MINUS else 1.0
+    at += _byte(data, at) == _MINUS or _byte(data, at) == _PLUS
+    if sign < 0 and _byte(data, at) | _LOWER_CASE == _I:  # -inf
         return _NEVER, _read_word(data, at)[1]
     value, end = _read_digits(data, at, 0.0)
     digits, exponent = end - at, 0.0
-    if data[end] == _POINT:
+    if _byte(data, end) == _POINT:
         at = end + 1
         value, end = _read_digits(data, at, value)
         digits, exponent = digits + end - at, at - end
-    if data[end] | _LOWER_CASE == _E:
-        down = data[end + 1] == _MINUS
-        power, end = _read_digits(data, end + 1 + (down or data[end + 1] == _PLUS), 0.0)
+    if _byte(data, end) | _LOWER_CASE == _E:
+        down = _byte(data, end + 1) == _MINUS
+        power, end = _read_digits(data, end + 1 + (down or _byte(data, end + 1) == _PLUS), 0.0)
         exponent += -power if down else power
-    if not 0 < digits < 300 or data[end] > _SPACE:
+    if not 0 < digits < 300 or _byte(data, end) > _SPACE:
         return math.nan, end
     return max(sign * value * _TENS[int(min(max(exponent, -330), 300)) + 330], _NEVER), end
 
 
 @kernel
-def read_ngrams(
+def parse_lines(
     data: np.ndarray,
     at: int,
-    order: int,
-    is_highest: bool,
-    room: int,
-    ngrams: np.ndarray,
     words: np.ndarray,
-    names: np.ndarray,
-    counts: np.ndarray,
-) -> tuple[int, int]:
+    next_id: int,
+    ids: np.ndarray,
+    numbers: np.ndarray,
+    places: np.ndarray,
+) -> tuple[int, int, int]:
     """Read lines of one order from `data`, which ends in a line end, until something stops it.
 
-    New words are added to `words`, and spelled into `names`, each with a newline.
-    `counts` holds how many n-grams this section has had, and how much of `names` is filled.
+    Each line gives a row of `ids`; of `numbers`, ln P and ln back-off; and of `places`, where its
+    last word starts and ends. Unigrams are added to `words`, from `next_id` on.
 
     Returns:
-        Why it stopped, and the start of the line at which it did.
+        Why it stopped, the start of the line at which it did, and how many rows were filled.
     """
+    row, order = 0, ids.shape[1]
     while at < len(data):
         line = at = _skip_gap(data, at)
-        if _ends_line(data[at]):
+        if _ends_line(_byte(data, at)):
             at += 1
             continue
-        if data[at] == _BACKSLASH:
-            return SECTION, line
-        if counts[0] == room:
-            return TOO_MANY, line
+        if _byte(data, at) == _BACKSLASH:
+            return SECTION, line, row
+        if row == len(ids):
+            return FULL, line, row
         log_prob, at = _read_number(data, at)
         if math.isnan(log_prob):
-            return MALFORMED, line
+            return MALFORMED, line, row
         if log_prob > 1e-3:  # some tools' rounding gives a little above 0
-            return POSITIVE, line
+            return POSITIVE, line, row
 
-        slot = context = EMPTY
-        word = 0
         for position in range(order):
             start = _skip_gap(data, at)
             key, at = _read_word(data, start)
             if at == start:
-                return MALFORMED, line
+                return MALFORMED, line, row
             entry = words[probe(words, key)]
             if entry.key == 0:
                 if order > 1:
-                    return UNKNOWN_WORD, line
-                entry.key, entry.id = key, counts[0]
-                for i in range(start, at + 1):
-                    names[counts[1]] = data[i] if i < at else _NEWLINE
-                    counts[1] += 1
-            context, word = slot, entry.id
-            slot = probe(ngrams, pair_key(context, word))
-            if (ngrams[slot].key == 0) != (position == order - 1):
-                return REPEATED if position == order - 1 else NO_CONTEXT, line
+                    return UNKNOWN_WORD, line, row
+                entry.key, entry.id = key, next_id + row
+            ids[row, position], places[row, 0], places[row, 1] = entry.id, start, at
 
         at, backoff = _skip_gap(data, at), 0.0
-        if not _ends_line(data[at]):
+        if not _ends_line(_byte(data, at)):
             backoff, at = _read_number(data, at)
-            if not backoff < -_NEVER or not _ends_line(data[_skip_gap(data, at)]):
-                return MALFORMED, line
-        shorter, state = EMPTY, context
-        while state != EMPTY:
-            state = ngrams[state].shorter
-            shorter = probe(ngrams, pair_key(state, word))
-            if ngrams[shorter].key != 0:
-                break
-        ngram = ngrams[slot]
-        ngram.key, ngram.shorter = pair_key(context, word), shorter
-        ngram.log_prob = min(log_prob, 0.0) * _LN_10
-        ngram.backoff = math.nan if is_highest else backoff * _LN_10
-        counts[0] += 1
-    return MORE, at
+            if not backoff < -_NEVER or not _ends_line(_byte(data, _skip_gap(data, at))):
+                return MALFORMED, line, row
+        numbers[row, 0], numbers[row, 1] = min(log_prob, 0.0) * _LN_10, backoff * _LN_10
+        row += 1
+    return MORE, at, row

@@ -1,4 +1,4 @@
-"""N-grams as a tree in one hash table, and the back-off query.
+"""N-grams as a tree in one hash table: filling it, and the back-off query.
 
 An n-gram is known by its slot, and keyed by its context's slot and its last word. A state is the
 slot of the longest n-gram that ends the history, or EMPTY. Probabilities are natural logs.
@@ -6,10 +6,12 @@ slot of the longest n-gram that ends the history, or EMPTY. Probabilities are na
 
 import numpy as np
 
-from ..hashtable import pair_key, probe
+from ..hashtable import home, pair_key, probe
 from ..jit import inline_kernel, kernel
 
 EMPTY = -1
+ADDED, NO_CONTEXT, REPEATED = range(3)
+AT_ONCE = 512
 NGRAM = np.dtype(
     [
         ("key", np.uint64),
@@ -43,3 +45,56 @@ def query_all(
         if in_turn:
             state = after
     return state
+
+
+@kernel
+def add_ngrams(
+    ngrams: np.ndarray, ids: np.ndarray, numbers: np.ndarray, slots: np.ndarray
+) -> tuple[int, int]:
+    """Add n-grams of one order, after all those of the orders below. `slots` is (3, AT_ONCE).
+
+    A large table is far bigger than the processor's cache. So rows go down the tree together, a
+    word at a time, and wait for memory at once and not in turn.
+
+    Returns:
+        ADDED, or else a fault and the row that has it.
+    """
+    last = ids.shape[1] - 1
+    for first in range(0, len(ids), AT_ONCE):
+        rows = ids[first : first + AT_ONCE]
+        contexts, suffixes = slots[0, : len(rows)], slots[1, : len(rows)]
+        contexts[:] = EMPTY
+        for position in range(last):
+            _fetch(ngrams, contexts, rows, position, slots[2])
+            for i in range(len(rows)):
+                contexts[i] = probe(ngrams, pair_key(contexts[i], rows[i, position]))
+                if ngrams[contexts[i]].key == 0:
+                    return NO_CONTEXT, first + i
+        for i in range(len(rows)):
+            suffixes[i] = ngrams[contexts[i]].shorter if last else EMPTY
+        _fetch(ngrams, contexts, rows, last, slots[2])
+        _fetch(ngrams, suffixes, rows, last, slots[2])
+        for i in range(len(rows)):
+            shorter, state = EMPTY, contexts[i]
+            while state != EMPTY:
+                state = ngrams[state].shorter
+                shorter = probe(ngrams, pair_key(state, rows[i, last]))
+                if ngrams[shorter].key != 0:
+                    break
+            key = pair_key(contexts[i], rows[i, last])
+            ngram = ngrams[probe(ngrams, key)]
+            if ngram.key != 0:
+                return REPEATED, first + i
+            ngram.key, ngram.shorter = key, shorter
+            ngram.log_prob, ngram.backoff = numbers[first + i, 0], numbers[first + i, 1]
+    return ADDED, 0
+
+
+@kernel
+def _fetch(
+    ngrams: np.ndarray, states: np.ndarray, rows: np.ndarray, position: int, sink: np.ndarray
+) -> None:
+    """Bring these look-ups into the cache. No read waits on another, and `sink` keeps them in."""
+    for i in range(len(states)):
+        slot = home(ngrams, pair_key(states[i], rows[i, position]))
+        sink[i] = ngrams[slot].key ^ ngrams[min(slot + 3, len(ngrams) - 1)].key
