@@ -1,15 +1,21 @@
 """The manual's examples run as shown."""
 
+import json
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 import soundfile
-from helpers import CLIP, REPOSITORY
+from helpers import CLIP, CLIP_TEXT, REPOSITORY, SHARED, needs_shared, write_arpa
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
-NEEDS_MORE = re.compile(r"dev-clean|--index|hf:|logits\.npz")  # a download, or the user's own files
+TOKENS, LOGITS = ["<pad>", "|", "a"], np.float32([[0, 0, 9], [9, 0, 0]])
 
 
 def blocks(page, language):
@@ -17,16 +23,49 @@ def blocks(page, language):
 
 
 def commands(page):
+    """All but those that install or test, and unless asked, those that download a model."""
     lines = "".join(blocks(page, "sh")).splitlines()
-    return [line for line in lines if line.startswith("ctcdecode ") and not NEEDS_MORE.search(line)]
+    ours = [line for line in lines if re.match(r"ctcdecode|ffmpeg|torchrun|scripts/ci-gate", line)]
+    return [line for line in ours if "hf:" not in line or os.environ.get("CTCDECODE_TEST_HUB")]
+
+
+@pytest.fixture
+def users_files(monkeypatch):
+    soundfile.write("talk.mp3", *soundfile.read(CLIP))
+    shutil.copytree(CLIP.parent, "clips")
+    np.savez("logits.npz", u=LOGITS)
+    Path("vocab.json").write_text(json.dumps(TOKENS))
+    Path("text").write_text("u a\n")
+    Path("scripts").symlink_to(REPOSITORY / "scripts")
+    (chapter := Path("root/LibriSpeech/dev-clean/1/2")).mkdir(parents=True)
+    shutil.copy(CLIP, chapter / "1-2-3.flac")
+    (chapter / "1-2.trans.txt").write_text(f"1-2-3 {CLIP_TEXT}")
+    monkeypatch.setenv("CTCDECODE_ROOT", "root")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
 @pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
-def test_commands(run, page):
-    soundfile.write("talk.mp3", *soundfile.read(CLIP))
-    shutil.copytree(CLIP.parent, "clips")
+def test_commands(run, users_files, page):
     for line in commands(page):
-        assert run(*shlex.split(line, comments=True)[1:]).exit_code == 0
+        program, *arguments = shlex.split(line, comments=True)
+        if program == "ctcdecode":
+            assert run(*arguments).exit_code == 0
+        elif shutil.which(program):
+            assert subprocess.check_output(["bash", "-o", "pipefail", "-c", line])
+
+
+@needs_shared
+def test_the_readmes_output(run):
+    command, *shown = blocks(PAGES[0], "console")[0].splitlines()
+    printed = run(*command.split()[2:], "--root", SHARED).stdout
+    assert printed.split() == " ".join(shown).split()
+
+
+def test_the_readmes_python():
+    write_arpa("3gram.arpa", {"a": -1})
+    [code] = blocks(PAGES[0], "python")
+    exec(code, names := {"tokens": TOKENS, "log_probs": LOGITS})
+    assert names["decoder"].decode(LOGITS)[0].text == "a"
 
 
 def test_the_python_example():

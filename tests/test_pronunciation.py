@@ -1,9 +1,15 @@
+import os
+import random
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from helpers import COMMAND
 
-from ctcdecode_cli.pronunciation import reference_phonemes
+from ctcdecode_cli.g2p_process import import_g2p_en
+from ctcdecode_cli.pronunciation import pronounce, reference_phonemes
 from ctcdecode_cli.text import spoken_words
 
 
@@ -43,11 +49,53 @@ def test_phoneme_text_is_kept():
     assert said("AH") == "AA1"
 
 
-def test_no_network_is_used():
+def test_numbers_are_read_as_g2p_en_reads_them():
+    theirs, dice = import_g2p_en().expand.normalize_numbers, random.Random(0)
+    numbers = [*range(120), *range(995, 3005, 7), *range(1999, 2012)]
+    numbers += [
+        dice.randrange(1000) * 10 ** dice.randrange(9) + dice.randrange(3) for _ in range(200)
+    ]
+    numbers += [dice.randrange(10 ** dice.randrange(1, 15)) for _ in range(200)]
+    for number in numbers:
+        for written in (f"{number}", f"{number:,}th", f"${number}", f"${number}.01", f"£{number}"):
+            assert spoken_words(written) == spoken_words(theirs(written)), written
+
+
+def test_sentences_are_said_as_g2p_en_says_them():
+    theirs, dice = import_g2p_en().G2p(), random.Random(0)
+    words = spoken_words("they the to a will read refuse close live wind it's zorbly quilter man")
+    sentences = [
+        dice.choices(words, k=dice.randint(1, 6)) for _ in range(1100)
+    ]  # two processes' worth
+    for sentence, found in list(zip(sentences, pronounce(sentences), strict=True))[::5]:
+        expected = [p.replace("2", "0") for p in theirs(" ".join(sentence)) if p != " "]
+        assert [p for word in found for p in word] == expected and len(found) == len(sentence)
+
+
+def test_a_fork_gets_its_own_answers():
     code = (
-        "import socket; socket.socket.connect = socket.getaddrinfo = None\n"
-        "import nltk; nltk.download = None; nltk.data.path.clear()\n"
-        "from ctcdecode_cli.pronunciation import pronounce; print(pronounce([['offline']]))"
+        "import multiprocessing\n"
+        "from ctcdecode_cli.pronunciation import pronounce\n"
+        "pronounce([['fork']])\n"
+        "with multiprocessing.get_context('fork').Pool(2) as pool:\n"
+        "    print(pool.map(pronounce, [[['bee']], [['see']]]), pronounce([['tea']]))"
     )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert "'L', 'AY" in done.stdout
+    found = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert re.findall(r"\w+", found) == ["B", "IY1", "S", "IY1", "T", "IY1"]
+
+
+def test_no_network_is_used(monkeypatch):
+    Path("sitecustomize.py").write_text(
+        "import socket; socket.socket.connect = socket.getaddrinfo = None"
+    )
+    monkeypatch.setenv("PYTHONPATH", os.getcwd())
+    code = "from ctcdecode_cli.pronunciation import pronounce; print(pronounce([['offline']]))"
+    assert "'L', 'AY" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+def test_a_broken_g2p_en_gives_one_line(monkeypatch):
+    Path("g2p_en.py").write_text("raise ImportError('half installed')")
+    monkeypatch.setenv("PYTHONPATH", os.getcwd())
+    monkeypatch.setenv("CTCDECODE_CACHE", "cache")
+    done = subprocess.run([*COMMAND, "lm", "build", "demo", "--unit=phonemes"], capture_output=True)
+    assert done.returncode == 2 and re.fullmatch(rb"Error: .*half installed.*\n", done.stderr)

@@ -58,7 +58,7 @@ class KernelCache(NullCache):
 
 def can_store() -> bool:
     nearest = (next(p for p in (f, *f.absolute().parents) if os.path.exists(p)) for f in _folders())
-    return any(os.access(folder, os.W_OK | os.X_OK) for folder in nearest)
+    return any(folder.is_dir() and os.access(folder, os.W_OK | os.X_OK) for folder in nearest)
 
 
 def _first_sound(paths: Iterable[Path]) -> bytes | None:
