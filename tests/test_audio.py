@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -100,3 +101,25 @@ def test_partial_results_come_while_the_pipe_is_open(run):
         last = process.communicate(PCM[40_001:])[0].splitlines()[-1]
     [offline] = objects(run("decode", CLIP, "--format", "json"))
     assert json.loads(last)["hypotheses"][0]["text"] == offline["hypotheses"][0]["text"]
+
+
+def test_flac_that_does_not_know_its_length():
+    data = bytearray(CLIP.read_bytes())
+    data[21:26] = bytes([data[21] & 0xF0, 0, 0, 0, 0])  # as an encoder leaves it in a pipe
+    Path("piped.flac").write_bytes(data)
+    piped, whole = (read_audio(Utterance("", path), 16000) for path in (Path("piped.flac"), CLIP))
+    assert np.array_equal(piped, whole)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes")
+def test_a_name_that_is_not_utf_8(run):
+    Path("clips").mkdir()
+    Path(os.fsdecode(b"clips/caf\xe9.flac")).write_bytes(CLIP.read_bytes())
+    run("emit", "clips", "-o", "saved.npz")
+    assert run("decode", "saved.npz", "--format", "trn").stdout.endswith("(caf\ufffd)\n")
+
+
+def test_no_output_replaces_a_recording(refused):
+    Path("other.flac").write_bytes(b"kept")
+    assert "would be lost" in refused("decode", CLIP, "-o", "other.flac")
+    assert Path("other.flac").read_bytes() == b"kept"

@@ -25,6 +25,13 @@ def said(text):
         ("21 21st 1984 1,000", "twenty one twenty first nineteen eighty four one thousand"),
         ("$3.50 3.14 007", "three dollars fifty cents three point one four zero zero seven"),
         ("50% R&D", "fifty percent r and d"),
+        ("9:00, 12:05 or 7:00 pm", "nine o'clock twelve oh five or seven pm"),
+        (
+            "$2.5 million £1 £2.50",
+            "two point five million dollars one pound two pounds fifty pence",
+        ),
+        ("the 1990s, -5 or 3-5", "the nineteen nineties minus five or three five"),
+        ("a <unk> [noise] b", "a b"),
         ("9" * 50, " ".join(["nine"] * 50)),
     ],
 )
@@ -57,7 +64,7 @@ def test_numbers_are_read_as_g2p_en_reads_them():
     ]
     numbers += [dice.randrange(10 ** dice.randrange(1, 15)) for _ in range(200)]
     for number in numbers:
-        for written in (f"{number}", f"{number:,}th", f"${number}", f"${number}.01", f"£{number}"):
+        for written in (f"{number}", f"{number:,}th", f"${number}", f"${number}.01"):
             assert spoken_words(written) == spoken_words(theirs(written)), written
 
 

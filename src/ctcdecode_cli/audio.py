@@ -1,6 +1,7 @@
 """Audio files and pipes, as mono float32 at the rate that a model wants."""
 
 import io
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,27 +18,6 @@ from .utterance import Utterance
 
 Samples = NDArray[np.float32]
 
-SUFFIXES = frozenset(
-    [
-        ".wav",
-        ".flac",
-        ".mp3",
-        ".ogg",
-        ".oga",
-        ".opus",
-        ".sph",
-        ".aif",
-        ".aiff",
-        ".au",
-        ".caf",
-        ".w64",
-        ".m4a",
-        ".mp4",
-        ".aac",
-        ".webm",
-        ".mka",
-    ]
-)
 _BLOCK_SAMPLES = 1 << 20  # over all channels
 _LOUDEST = 100.0  # float files may clip a little; far past 1 they are on an integer scale
 _CUT_SHORT = "the audio is cut short or corrupt; copy the file again"
@@ -50,6 +30,13 @@ class _Recording:
     rate: int
     seconds: float  # as the header says; infinite if it does not
     blocks: Iterator[Samples]  # each (samples, channels)
+
+
+class _Forward(soundfile.SoundFile):
+    """soundfile seeks after each read, which is slow, and fails in FLAC written to a pipe."""
+
+    def seekable(self) -> bool:
+        return False
 
 
 def duration(utterance: Utterance) -> float:
@@ -144,7 +131,7 @@ def _open(utterance: Utterance) -> Iterator[_Recording]:
 @contextmanager
 def _open_sound(utterance: Utterance, head: bytes) -> Iterator[_Recording]:
     try:
-        sound = soundfile.SoundFile(utterance.path)
+        sound = _Forward(os.fsencode(utterance.path) if os.name == "posix" else utterance.path)
     except (soundfile.SoundFileError, TypeError) as error:
         if head[:4] in (b"fLaC", b"RIFF", b"OggS"):
             raise InputError(_CUT_SHORT) from None

@@ -31,6 +31,11 @@ def cache_path(kind: str, name: str) -> Path:
     return folder / name
 
 
+def mend(text: str) -> str:
+    """Text with its surrogates read as the UTF-8 bytes that they stand for, as in a file's name."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def digest(*parts: object) -> str:
     return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
 

@@ -1,57 +1,84 @@
-"""Numbers as English words. They are g2p-en's readings, without its two seconds of imports."""
+"""Numbers as English words. g2p-en knows fewer forms, and its own take two seconds to import."""
 
 import re
 
-_NUMBER = re.compile(r"([$£]?)([0-9]+(?:,[0-9]{3})*)(?:\.([0-9]+))?((?:st|nd|rd|th)\b)?")
 _SMALL = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
     *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
     "nineteen",
 )
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
-_SCALES = ("thousand", "million", "billion", "trillion", "quadrillion", "quintillion")
+SCALES = ("thousand", "million", "billion", "trillion", "quadrillion", "quintillion")
 _IRREGULAR = {
     "one": "first", "two": "second", "three": "third", "five": "fifth", "eight": "eighth",
     "nine": "ninth", "twelve": "twelfth",
 }  # fmt: skip
+_UNITS = {
+    "$": (("dollar", "dollars"), ("cent", "cents")),
+    "£": (("pound", "pounds"), ("penny", "pence")),
+}
 _LONGEST = 20  # characters; more are a code and not an amount
+_DIGIT = re.compile("[0-9]")
+_TIME = re.compile(
+    r"(?<![\w:.,$£])([01]?[0-9]|2[0-3]):([0-5][0-9])(?![0-9:])( ?(?:[ap]\.?m\b|o'clock))?"
+)
+_NUMBER = re.compile(
+    r"((?<![^\s(])[-−])?([$£])?([0-9]+(?:,[0-9]{3})*)(?:\.([0-9]+))?"
+    rf"(?:(st|nd|rd|th|(?<=0)['’]?s)\b|\s+({'|'.join(SCALES)})\b)?"
+)
 
 
 def spell_numbers(text: str) -> str:
-    """Amounts, years, decimals, ordinals, dollars and pounds. Codes are read digit by digit."""
-    return _NUMBER.sub(lambda match: f" {' '.join(_read(*match.groups('')))} ", text)
+    """In lower-case text. Codes, such as 007, are read digit by digit."""
+    if not _DIGIT.search(text):
+        return text
+    text = _TIME.sub(lambda match: f" {' '.join(_time(*match.groups('')))} ", text)
+    return _NUMBER.sub(lambda match: f" {' '.join(_signed(*match.groups('')))} ", text)
 
 
-def _read(currency: str, whole: str, fraction: str, ordinal: str) -> list[str]:
-    unit = {"$": ["dollars"], "£": ["pounds"]}.get(currency, [])
-    is_code = len(currency + whole) > _LONGEST or (whole[0] == "0" and not currency + ordinal)
-    if is_code:
+def _time(hours: str, minutes: str, after: str) -> list[str]:
+    on_the_hour = [] if after else ["o'clock" if 0 < int(hours) <= 12 else "hundred"]
+    return [*_count(int(hours), joint=[]), *(_pair(int(minutes)) or on_the_hour), after]
+
+
+def _signed(minus: str, *rest: str) -> list[str]:
+    return ["minus"] * bool(minus) + _read(*rest)
+
+
+def _read(currency: str, whole: str, fraction: str, ending: str, scale: str) -> list[str]:
+    if len(currency + whole) > _LONGEST or (whole[0] == "0" and not currency + ending):
         said = _digits(whole)
     else:
         amount = int(whole.replace(",", ""))
-        if currency == "$" and len(fraction) in (0, 2):
-            return _dollars(amount, int(fraction or 0))
-        said = _count(amount, joint=["and"]) if ordinal and not fraction else _amount(amount)
+        if currency and len(fraction) in (0, 2) and not scale:
+            return _money(amount, int(fraction or 0), *_UNITS[currency])
+        is_ordinal = ending in ("st", "nd", "rd", "th")
+        said = _count(amount, joint=["and"]) if is_ordinal else _amount(amount)
     said += ["point", *_digits(fraction)] if fraction else []
-    return [*said[:-1], _ordinal(said[-1])] if ordinal else said + unit
+    if ending:
+        said[-1] = _inflect(said[-1], "s" if ending.endswith("s") else "th")
+    return [*said, scale, _UNITS[currency][0][1] if currency else ""]
 
 
 def _digits(written: str) -> list[str]:
     return [_SMALL[int(digit)] for digit in written if digit != ","]
 
 
-def _dollars(dollars: int, cents: int) -> list[str]:
-    parts = [(dollars, "dollar")] * bool(dollars or not cents) + [(cents, "cent")] * bool(cents)
-    return [word for n, unit in parts for word in (*_amount(n), unit + "s" * (n != 1))]
+def _money(large: int, small: int, *units: tuple[str, str]) -> list[str]:
+    parts = [(large, units[0])] * bool(large or not small) + [(small, units[1])] * bool(small)
+    return [word for n, unit in parts for word in (*_amount(n), unit[n != 1])]
 
 
 def _amount(number: int) -> list[str]:
     """One that could be a year is read as a year."""
     if not 1000 < number < 3000 or 2000 <= number < 2010:
         return _count(number, joint=[])
-    century, year = divmod(number, 100)
-    rest = ["oh"] * (year < 10) + _count(year, joint=[]) if year else ["hundred"]
-    return _count(century, joint=[]) + rest
+    return _count(number // 100, joint=[]) + (_pair(number % 100) or ["hundred"])
+
+
+def _pair(number: int) -> list[str]:
+    """The last two digits of a year or a time."""
+    return ["oh"] * (number < 10) + _count(number, joint=[]) if number else []
 
 
 def _count(number: int, joint: list[str]) -> list[str]:
@@ -61,11 +88,12 @@ def _count(number: int, joint: list[str]) -> list[str]:
     if number < 100:
         return [_TENS[number // 10 - 2], *[_SMALL[number % 10]] * (number % 10 > 0)]
     scale = (len(str(number)) - 1) // 3
-    size, name = (1000**scale, _SCALES[scale - 1]) if scale else (100, "hundred")
+    size, name = (1000**scale, SCALES[scale - 1]) if scale else (100, "hundred")
     head, rest = divmod(number, size)
     tail = joint * (rest < 100) + _count(rest, joint) if rest else []
     return [*_count(head, joint), name, *tail]
 
 
-def _ordinal(word: str) -> str:
-    return _IRREGULAR.get(word) or re.sub("y$", "ie", word) + "th"
+def _inflect(word: str, ending: str) -> str:
+    irregular = _IRREGULAR.get(word) if ending == "th" else None
+    return irregular or re.sub("y$", "ie", word) + ending

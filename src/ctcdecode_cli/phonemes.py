@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from itertools import islice
 
+from .errors import InputError
+
 _CONSONANT_IPA = {
     "B": "b", "CH": "tʃ", "D": "d", "DH": "ð", "F": "f", "G": "ɡ", "HH": "h", "JH": "dʒ",
     "K": "k", "L": "l", "M": "m", "N": "n", "NG": "ŋ", "P": "p", "R": "ɹ", "S": "s", "SH": "ʃ",
@@ -23,6 +25,10 @@ IPA = {
 ARPABET = frozenset(IPA)
 # What the built-in phoneme models tell apart, in their order. Stress 2 is folded into 0.
 INVENTORY = tuple(sorted([*_CONSONANT_IPA, *(v + s for v in _VOWEL_IPA for s in "01")]))
+_FROM_IPA = {ipa: phoneme for phoneme, ipa in IPA.items()} | {"|": "|"}
+_ONLY_IPA = frozenset("ɪʊʌɑɹʃθʒːɐɾˈɚɡ")
+_SILENCES = frozenset(["SIL", "SP", "SPN", "NSN", "PAU", "H#"])
+_LIKE_WORDS = frozenset(["AH", "AW", "AY", "EH", "ER", "OW", "OY", "SH", "UH"])
 
 
 def fold_stress(phoneme: str) -> str:
@@ -40,21 +46,56 @@ def to_ipa(text: str) -> str:
     return " ".join(IPA.get(phoneme.upper(), phoneme) for phoneme in text.split())
 
 
+def from_ipa(text: str) -> str:
+    """The reverse of `to_ipa`."""
+    try:
+        return " ".join(fold_stress(_FROM_IPA[label]) for label in text.split())
+    except KeyError as error:
+        raise InputError(
+            f"the IPA {str(error)[:40]} has no ARPAbet; give both sides in the same symbols"
+        ) from None
+
+
+def has_ipa(text: str, letters: int = 1) -> bool:
+    return not text.isascii() and len(_ONLY_IPA.intersection(text)) >= letters
+
+
 def is_phoneme_text(text: str) -> bool:
     """Whether a transcript is ARPAbet already, and not words such as "AH OH" or "B"."""
-    labels = text.upper().replace("|", " ").split()
-    if not ARPABET.issuperset(labels):  # it may still be phonemes, with marks such as SIL
-        known = [label for label in labels if label in ARPABET]
-        return 2 * len(known) > len(labels) and any(label[-1].isdigit() for label in known)
-    spelled_like_words = {"AH", "AW", "AY", "EH", "ER", "OW", "OY", "SH", "UH"}
-    long = {label for label in labels if len(label) > 1}
-    return bool(long - spelled_like_words or (long and len(long) < len(set(labels))))
+    labels = [label for label in text.upper().replace("|", " ").split() if label not in _SILENCES]
+    known = [label for label in labels if label in ARPABET]
+    long = {label for label in known if len(label) > 1}
+    if len(known) < len(labels):  # it may still be phonemes, with some of another set's
+        return 2 * len(known) > len(labels) and bool(long - _LIKE_WORDS)
+    return bool(long - _LIKE_WORDS or (long and len(long) < len(set(labels))))
 
 
 def are_phoneme_texts(texts: Iterable[str]) -> bool:
     """Whether a file's transcripts are ARPAbet, going by the first that are not empty."""
-    sample = list(islice(filter(None, texts), 100))
+    sample = _sample(texts)
     return 2 * sum(map(is_phoneme_text, sample)) > len(sample)
+
+
+def are_ipa_texts(texts: Iterable[str]) -> bool:
+    """Whether they are IPA with a space after each phoneme."""
+    text = " ".join(_sample(texts))
+    return has_ipa(text.replace("θ", "")) and _mean_length(text) < 2.5  # Greek has θ
+
+
+def are_symbol_texts(texts: Iterable[str]) -> bool:
+    """Whether they are in a phone set other than ARPAbet: too short, throughout, to be words."""
+    sample = _sample(texts)
+    text = " ".join(sample)
+    short = len(text.split()) >= 20 and _mean_length(text) < 2.5
+    return are_ipa_texts(sample) or (short and not are_phoneme_texts(sample))
+
+
+def _sample(texts: Iterable[str]) -> list[str]:
+    return list(islice(filter(None, texts), 100))
+
+
+def _mean_length(text: str) -> float:
+    return len("".join(labels := text.split())) / len(labels)
 
 
 def split_phoneme_text(text: str) -> list[list[str]]:

@@ -13,7 +13,14 @@ from . import g2p
 from .errors import InputError
 from .files import NLTK_DATA, cache_path, digest
 from .g2p import Pronunciation
-from .phonemes import ARPABET, are_phoneme_texts, is_phoneme_text, split_phoneme_text
+from .phonemes import (
+    ARPABET,
+    are_ipa_texts,
+    are_phoneme_texts,
+    from_ipa,
+    is_phoneme_text,
+    split_phoneme_text,
+)
 from .progress import progress
 from .text import spoken_words
 
@@ -24,6 +31,8 @@ _LATIN = re.compile(r"'*[a-z][a-z']*")
 
 def reference_phonemes(texts: Sequence[str]) -> list[Pronunciation]:
     """The phonemes of transcripts, which may be words or phonemes already."""
+    if are_ipa_texts(texts):
+        texts = list(map(from_ipa, texts))
     mostly = are_phoneme_texts(texts)  # which settles a transcript as short as `AH`
     given = [
         is_phoneme_text(t) or (mostly and ARPABET.issuperset(t.upper().split())) for t in texts

@@ -14,12 +14,13 @@ ScoreKind = Literal["probabilities", "logits"]  # log-probabilities are logits t
 
 MOST_JOINED = 16
 
-_FINE, _NAN, _INFINITE, _IMPOSSIBLE, _ZEROS = range(5)
+_FINE, _NAN, _INFINITE, _IMPOSSIBLE, _ZEROS, _FILLER = range(6)
 _FAULTS = {
     _NAN: "holds NaN; check the model for overflow",
     _INFINITE: "holds +inf; check the model for overflow",
     _IMPOSSIBLE: "gives every token -inf; if it is padding, give the lengths",
     _ZEROS: "is all zeros; if it is padding, give the lengths",
+    _FILLER: "is all one value of -100 or less; if it is padding, give the lengths",
 }
 _ROUNDING = 0.05  # how far from 1 a row of stored probabilities may sum
 _F32 = np.float32
@@ -40,7 +41,11 @@ def as_matrix(scores: Any, columns: int) -> np.ndarray:
     if scores.dtype.kind not in "fiu":
         raise InputError(f"the scores are of type {scores.dtype}; give real numbers")
     if scores.ndim != 2:
-        remedy = "use decode_batch" if scores.ndim == 3 else "give one row for each frame"
+        remedy = (
+            "save a batch in a file of its own, or in Python use decode_batch"
+            if scores.ndim == 3
+            else "give one row for each frame"
+        )
         raise InputError(f"the scores have shape {scores.shape}, not (frames, tokens); {remedy}")
     if scores.shape[1] == columns:
         return scores.astype(_F32)
@@ -59,6 +64,24 @@ def as_array(scores: Any) -> np.ndarray:
         return np.asarray(scores)
     except (ValueError, TypeError) as error:
         raise InputError(f"the scores are not a matrix ({first_line(error)[:80]})") from None
+
+
+def check_batch_first(batch: Any) -> None:
+    """Refuse (T, B, V), as `ctc_loss` takes it, where no lengths say that it is (B, T, V)."""
+    count, frames, _ = batch.shape
+    if count < 32 or count <= 2 * frames:
+        return
+    if frames > 8:  # a token often lasts two frames, but seldom meets itself in the next utterance
+        best = as_array(batch[:256, :64]).argmax(2)
+        spoken = best != np.bincount(best.ravel()).argmax()
+        down = (spoken[1:] & (best[1:] == best[:-1])).sum()
+        along = (spoken[:, 1:] & (best[:, 1:] == best[:, :-1])).sum()
+        if not 2 * along + 20 < down < 0.9 * spoken.sum():
+            return
+    raise InputError(
+        f"the batch has shape {tuple(batch.shape)}, which looks like (T, B, V); transpose it to "
+        "(B, T, V), or if it is that already, give its lengths"
+    )
 
 
 def check_kind(kind: str | None) -> None:
@@ -159,8 +182,8 @@ def _normalise(scores: Matrix, log_probs: Matrix, totals: np.ndarray) -> tuple[i
             return t, _INFINITE if top > 0 else _IMPOSSIBLE
         if math.isnan(total):
             return t, _NAN
-        if total == columns and top == 0 and columns > 1:
-            return t, _ZEROS
+        if total == columns and (top == 0 or top <= -100) and columns > 1:
+            return t, _ZEROS if top == 0 else _FILLER
         totals[t] = total
     for t in range(len(scores)):  # apart, so that one frame need not wait for another's log
         log_total = _F32(math.log(totals[t]))

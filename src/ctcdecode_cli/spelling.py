@@ -8,22 +8,29 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import dropwhile, islice, pairwise
 
 from anyascii import anyascii
+from rapidfuzz.distance import Indel
 
 from .errors import InputError
 from .hypothesis import Spelling
-from .phonemes import is_phoneme_text, split_phoneme_text
+from .phonemes import are_ipa_texts, from_ipa, is_phoneme_text, split_phoneme_text
 from .pronunciation import pronounce
-from .text import written_words
+from .subwords import is_byte
+from .text import DOTTED_I, spoken_words, written_words
 from .vocabulary import Vocabulary
 
 BREAK = " "  # the symbol between words
+PUNCTUATION = frozenset('.,;:!?"()…“”„«»¿¡。，、！？；：؟،।')  # that stands around words
 _FIRST_PHONEME = 0x10000
 
 
 def fold(word: str) -> str:
-    return word.lower() if word.isascii() else unicodedata.normalize("NFD", word.casefold())
+    """Lower case, with accents apart. Unlike `casefold`, it keeps German's ß from ss."""
+    if word.isascii():
+        return word.lower()
+    return unicodedata.normalize("NFD", word.lower().replace(DOTTED_I, "i").replace("ς", "σ"))
 
 
 def phoneme_symbol(token: int) -> str:
@@ -36,17 +43,53 @@ def token_symbols(vocabulary: Vocabulary, spell: Callable[[str], str] = fold) ->
     return list(map(spell, vocabulary.pieces))
 
 
-def tokenise(text: str, vocabulary: Vocabulary) -> tuple[list[int], Spelling]:
-    """The tokens for a typed text, and where each written word ends among them."""
+def tokenise(
+    text: str, vocabulary: Vocabulary, heard: Sequence[int] = ()
+) -> tuple[list[int], Spelling]:
+    """The tokens for a typed text, and where each written word ends among them.
+
+    A word that is among the tokens `heard` is spelled as it is there.
+    """
+    words = spell_words(text, vocabulary)
+    cuts = iter(_as_heard([word for _, spoken in words for word in spoken], heard, vocabulary))
     ids: list[int] = []
     spelling = []
-    for written, spoken in spell_words(text, vocabulary):
-        for word in spoken:
+    for written, spoken in words:
+        for word in islice(cuts, len(spoken)):
             if ids and vocabulary.boundary is not None and not vocabulary.starts_word[word[0]]:
                 ids.append(vocabulary.boundary)
             ids += word
         spelling.append((written, len(ids)))
     return ids, spelling
+
+
+@lru_cache(maxsize=4)
+def has_many_spellings(vocabulary: Vocabulary) -> bool:
+    """Whether subwords, capitals or punctuation give a model several ways to write a word."""
+    letters = "".join(vocabulary.pieces)
+    written = has_both_cases(letters) or not PUNCTUATION.isdisjoint(letters)
+    return vocabulary.kind == "subwords" or (vocabulary.kind == "characters" and written)
+
+
+def has_both_cases(text: str) -> bool:
+    return text != text.lower() and text.replace("ß", "") != text.replace("ß", "").upper()
+
+
+def _as_heard(
+    words: list[list[int]], heard: Sequence[int], vocabulary: Vocabulary
+) -> list[list[int]]:
+    if not heard:
+        return words
+    spoken = [t for t in heard if vocabulary.pieces[t] or vocabulary.starts_word[t]]
+    ends = vocabulary.word_ends(spoken)
+    theirs = [
+        list(dropwhile(lambda token: token == vocabulary.boundary, spoken[start:end]))
+        for start, end in pairwise([0, *ends])
+    ]
+    sides = ([" ".join(spoken_words(vocabulary.text(w))) for w in side] for side in (words, theirs))
+    for ours, other, size in Indel.opcodes(*sides).as_matching_blocks():
+        words[ours : ours + size] = theirs[other : other + size]
+    return words
 
 
 def spell_words(text: str, vocabulary: Vocabulary) -> list[tuple[str, list[list[int]]]]:
@@ -61,6 +104,7 @@ def spell_words(text: str, vocabulary: Vocabulary) -> list[tuple[str, list[list[
             for written, spoken in written_words(text)
         ]
     if is_token_text(text, vocabulary):
+        text = from_ipa(text) if vocabulary.is_arpabet and are_ipa_texts([text]) else text
         return [(" ".join(w), [phoneme_ids(w, vocabulary)]) for w in split_phoneme_text(text)]
     words = written_words(text)
     said = iter(pronounce([_sentence(words)])[0])
@@ -74,7 +118,9 @@ def prepare_texts(texts: Iterable[str], vocabulary: Vocabulary) -> None:
     """Pronounce many texts in one go, which is far quicker than `spell_words` one by one."""
     if vocabulary.is_arpabet:
         with suppress(InputError):  # it is raised again for the text that causes it
-            pronounce([_sentence(written_words(t)) for t in texts if not is_phoneme_text(t)])
+            pronounce(
+                [_sentence(written_words(t)) for t in texts if not is_token_text(t, vocabulary)]
+            )
 
 
 def _sentence(words: list[tuple[str, list[str]]]) -> list[str]:
@@ -83,7 +129,7 @@ def _sentence(words: list[tuple[str, list[str]]]) -> list[str]:
 
 def is_token_text(text: str, vocabulary: Vocabulary) -> bool:
     """Whether a text for a phoneme model is phonemes already. Only ARPAbet can be pronounced."""
-    return not vocabulary.is_arpabet or is_phoneme_text(text)
+    return not vocabulary.is_arpabet or is_phoneme_text(text) or are_ipa_texts([text])
 
 
 def phoneme_ids(phonemes: Sequence[str], vocabulary: Vocabulary) -> list[int]:
@@ -103,7 +149,8 @@ class _Cutter:
         self._first: dict[str, int] = {}
         for i, symbols in reversed(list(enumerate(token_symbols(vocabulary)))):
             table = self._first if vocabulary.starts_word[i] else self._rest
-            if symbols and (symbols not in table or vocabulary.pieces[i].islower()):
+            preferred = vocabulary.pieces[i].islower() and not is_byte(vocabulary.tokens[i])
+            if symbols and (symbols not in table or preferred):
                 table[symbols] = i
         if vocabulary.boundary is not None or not self._first:
             self._first = self._rest | self._first
@@ -125,7 +172,7 @@ class _Cutter:
     def word(self, word: str) -> list[int]:
         """Accents and apostrophes are dropped if the vocabulary cannot spell them."""
         plain = anyascii(word).lower()
-        for form in (fold(word), plain, plain.replace("'", "")):
+        for form in (fold(word), fold(word.casefold()), plain, plain.replace("'", "")):
             if ids := self.attempt(form):
                 return ids
         raise InputError(f"the vocabulary cannot spell {word[:40]!r}; write it another way")

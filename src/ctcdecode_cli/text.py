@@ -3,20 +3,35 @@
 import re
 import unicodedata
 
-from .numerals import spell_numbers
+from .numerals import SCALES, spell_numbers
 
 _PLAIN = re.compile(r"[a-z' ]*")
-_SIGNS = str.maketrans(
-    {"’": "'", "‘": "'", "ʼ": "'", "`": "'", "&": " and ", "%": " percent ", "\u00ad": ""}
-)
+_MARKER = re.compile(r"<[^\s<>]+>|\[[^\s\[\]]+\]")
+_WRITTEN = re.compile(rf"[$£][\d.,]+\s+(?:{'|'.join(SCALES)})\b\S*|\S+", re.IGNORECASE)
+DOTTED_I = "İ".lower()  # an i with a second dot, which Turkish does not write
+
+
+class _Signs(dict[int, str]):
+    """A table for `str.translate`. Whatever is not listed, and is no letter, becomes a space."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = chr(code) if unicodedata.category(chr(code))[0] in "LMN" else " "
+        return self[code]
+
+
+_SIGNS = _Signs(dict.fromkeys(map(ord, "'’‘ʼ`"), "'"))
+_SIGNS |= {ord("&"): " and ", ord("%"): " percent ", ord("\u00ad"): ""}
 
 
 def spoken_words(text: str) -> list[str]:
-    """Lower-case words with no punctuation but apostrophes. Numbers are spelled in English."""
+    """Lower-case words with no punctuation but apostrophes. Numbers are spelled in English.
+
+    Markers such as `<unk>` and `[noise]` are left out, as they are from a decoder's text.
+    """
     text = text.lower()
     if not _PLAIN.fullmatch(text):
-        text = spell_numbers(unicodedata.normalize("NFKC", text)).translate(_SIGNS)
-        text = "".join(c if c == "'" or unicodedata.category(c)[0] in "LMN" else " " for c in text)
+        text = _MARKER.sub(" ", unicodedata.normalize("NFKC", text)).replace(DOTTED_I, "i")
+        text = spell_numbers(text).translate(_SIGNS)
     words = text.split()
     return _unquote(words) if " '" in text or text.startswith("'") else words
 
@@ -27,9 +42,9 @@ def written_words(text: str) -> list[tuple[str, list[str]]]:
     Punctuation that stands alone stays with the word before it.
     """
     words: list[tuple[str, list[str]]] = []
-    for written in text.split():
+    for written in _WRITTEN.findall(text):
         if spoken := spoken_words(written):
-            words.append((written, spoken))
+            words.append((" ".join(written.split()), spoken))
         elif words:
             words[-1] = (f"{words[-1][0]} {written}", words[-1][1])
     return words

@@ -6,6 +6,11 @@ from pathlib import Path
 
 from .errors import InputError, some
 
+AUDIO_SUFFIXES = (
+    ".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".sph", ".aif", ".aiff", ".au", ".caf",
+    ".w64", ".m4a", ".mp4", ".aac", ".webm", ".mka",
+)  # fmt: skip
+
 
 @dataclass(frozen=True, slots=True)
 class Utterance:

@@ -4,13 +4,15 @@ import operator
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from . import limits
 from .errors import InputError, some
-from .phonemes import ARPABET, INVENTORY, drop_stress, fold_stress
+from .files import mend
+from .phonemes import ARPABET, INVENTORY, drop_stress, fold_stress, has_ipa
+from .subwords import REST, START, continues_word, is_marked, spell_bytes
 
 Kind = Literal["phonemes", "characters", "subwords"]
 
@@ -23,7 +25,7 @@ class Vocabulary:
     """The tokens of a CTC model, in column order.
 
     Args:
-        tokens: One string for each column.
+        tokens: One string for each column, in order or mapped to their columns.
         blank: The blank's token or index; `len(tokens)` appends one. It can be left out when
             exactly one token has a usual name for it, such as `<blank>`, `<pad>` or `_`.
         kind: Overrides what the tokens are taken for.
@@ -36,13 +38,17 @@ class Vocabulary:
 
     def __init__(
         self,
-        tokens: Iterable[str],
+        tokens: Iterable[str] | Mapping[str, int] | Mapping[int, str],
         blank: int | str | None = None,
         *,
         kind: Kind | None = None,
         boundary: str | None = None,
     ) -> None:
-        self.tokens = tuple(tokens)
+        if isinstance(tokens, set | frozenset):
+            raise InputError("a set has no order; give the tokens as a list, in column order")
+        self.tokens = tuple(
+            in_column_order(tokens.items()) if isinstance(tokens, Mapping) else tokens
+        )
         limits.check_range("the number of tokens", len(self.tokens), 1, limits.VOCABULARY)
         if not all(isinstance(token, str) for token in self.tokens):
             raise InputError("every token must be a string")
@@ -54,27 +60,29 @@ class Vocabulary:
             raise InputError(f"the vocabulary repeats {some(map(repr, repeated))}; list each once")
         self._ids = {token: i for i, token in enumerate(self.tokens) if i != self.blank}
 
-        self.boundary = self._find_boundary(boundary)
+        self._bytes = spell_bytes(self._ids)
+        forms = {i: self._bytes.get(token, token) for token, i in self._ids.items()}
+        self.boundary = self._find_boundary(boundary, any(map(is_marked, forms.values())))
         spoken = {
-            token: i
-            for token, i in self._ids.items()
-            if i != self.boundary and not _MARKER.fullmatch(token)
+            i: form
+            for i, form in forms.items()
+            if i != self.boundary and not _MARKER.fullmatch(form)
         }
         if kind not in (None, *get_args(Kind)):
             raise InputError(f"unknown token kind {kind!r}; choose from {some(get_args(Kind))}")
-        self.kind: Kind = kind or _find_kind(list(spoken), self.boundary is not None)
+        self.kind: Kind = kind or _find_kind(list(spoken.values()), self.boundary is not None)
 
         pieces = [""] * len(self)
         starts = [i == self.boundary for i in range(len(self))]
-        marks_starts = any(token.startswith("▁") for token in self._ids)
-        marks_rest = not marks_starts and any(map(_continues_word, spoken))
-        for token, i in spoken.items():
-            pieces[i] = token
+        marks_starts = any(form.startswith(START) for form in forms.values())
+        marks_rest = not marks_starts and any(map(continues_word, spoken.values()))
+        for i, form in spoken.items():
+            pieces[i] = form
             if self.kind == "subwords" and marks_starts:
-                pieces[i], starts[i] = token.lstrip("▁"), token.startswith("▁")
+                pieces[i], starts[i] = form.lstrip(START), form.startswith(START)
             elif self.kind == "subwords" and marks_rest:
-                starts[i] = not _continues_word(token)
-                pieces[i] = token if starts[i] else token[2:]
+                starts[i] = not continues_word(form)
+                pieces[i] = form if starts[i] else form.removeprefix(REST)
         self.pieces, self.starts_word = tuple(pieces), tuple(starts)
         self.has_words = any(starts)
         gap, joint = (" ", " | ") if self.kind == "phonemes" else ("", " ")
@@ -95,7 +103,7 @@ class Vocabulary:
         printed = self._printed
         text = "".join([printed[token] for token in ids])
         if self.kind != "phonemes":
-            return " ".join(text.split())
+            return " ".join((mend(text) if self._bytes else text).split())
         return self.joint.join(filter(None, map(str.strip, text.split("\n"))))
 
     def word_ends(self, ids: Sequence[int]) -> list[int]:
@@ -128,11 +136,11 @@ class Vocabulary:
     def is_arpabet(self) -> bool:
         return self.kind == "phonemes" and _mostly_arpabet([p for p in self.pieces if p])
 
-    def _find_boundary(self, boundary: str | None) -> int | None:
+    def _find_boundary(self, boundary: str | None, has_marks: bool) -> int | None:
         if boundary is None:
             found = sorted(BOUNDARIES & self._ids.keys())
-            if any(token.startswith("▁") or _continues_word(token) for token in self._ids):
-                found = ["▁"] * ("▁" in found)  # among subwords, `|` is only punctuation
+            if has_marks:
+                found = [START] * (START in found)  # among subwords, `|` is only punctuation
             if len(found) > 1:
                 raise InputError(
                     f"the word boundary could be {' or '.join(map(repr, found))}; "
@@ -144,9 +152,20 @@ class Vocabulary:
         return self._ids[boundary] if boundary else None
 
 
+def in_column_order(pairs: Iterable[tuple[Any, Any]]) -> list[str]:
+    """From pairs of a token and its column, either way round."""
+    numbered = [(b, a) if isinstance(a, str) else (a, b) for a, b in pairs]
+    if missing := sorted(set(range(len(numbered))) - {column for column, _ in numbered}):
+        raise InputError(
+            f"no token has the id {some(missing)}; number the columns from 0, each once"
+        )
+    return [token for _, token in sorted(numbered)]
+
+
 def _find_blank(tokens: tuple[str, ...], blank: int | str | None) -> int:
     if blank is None:
-        found = [i for i, token in enumerate(tokens) if token.lower() in _BLANKS]
+        usual = _BLANKS - {"ε"} if {"α", "Α"} & set(tokens) else _BLANKS  # in Greek it is a letter
+        found = [i for i, token in enumerate(tokens) if token.lower() in usual]
         if len(found) == 1:
             return found[0]
         names = " or ".join(repr(tokens[i]) for i in found[:4])
@@ -160,19 +179,19 @@ def _find_blank(tokens: tuple[str, ...], blank: int | str | None) -> int:
     return operator.index(blank) % len(tokens)
 
 
-def _continues_word(token: str) -> bool:
-    return token.startswith("##") and len(token) > 2
-
-
 def _mostly_arpabet(tokens: list[str]) -> bool:
     known = [token for token in tokens if token.upper() in ARPABET]
     return 2 * len(known) > len(tokens) and any(len(token) > 1 for token in known)
 
 
 def _find_kind(tokens: list[str], has_boundary: bool) -> Kind:
-    if any(token.startswith("▁") or _continues_word(token) for token in tokens):
+    if any(map(is_marked, tokens)):
         return "subwords"
-    if _mostly_arpabet(tokens) or len(set("".join(tokens)) & set("ɪʊʌɑɹʃθʒːɐɾ")) >= 3:
+    if any(token.endswith("@@") and len(token) > 2 for token in tokens):
+        raise InputError(
+            "subwords that end in @@ cannot be joined; --token-kind phonemes keeps them apart"
+        )
+    if _mostly_arpabet(tokens) or has_ipa("".join(tokens), 3):
         return "phonemes"
     if all(unicodedata.category(rest)[0] == "M" for token in tokens for rest in token[1:]):
         return "characters"

@@ -9,4 +9,4 @@ from .vocabulary import Vocabulary
 
 if __name__ == "__main__":
     decoder = BeamDecoder(Vocabulary("_|a"), hotwords=["a"] * ("guided" in sys.argv))
-    decoder.decode(np.float32([[-2, -2, 0]]))
+    decoder.decode(np.array([[-2.0, -2.0, 0.0]]))

@@ -1,11 +1,13 @@
 """Forced alignment of a text as people type it."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from ..errors import InputError
 from ..hypothesis import Clock, Hypothesis, Spans
 from ..scores import ScoreKind, as_matrix, check_kind, to_log_probs
-from ..spelling import tokenise
+from ..spelling import has_many_spellings, tokenise
 from ..vocabulary import Vocabulary
 from .spans import make_spans, measure_path
 from .viterbi import best_path
@@ -13,7 +15,7 @@ from .viterbi import best_path
 
 def align(
     log_probs: Any,
-    text: str,
+    text: str | Sequence[str],
     vocabulary: Vocabulary,
     *,
     frame_seconds: float = 1.0,
@@ -28,7 +30,9 @@ def align(
     """
     check_kind(scores)
     matrix = to_log_probs(as_matrix(log_probs, len(vocabulary)), scores)
-    ids, spelling = tokenise(text, vocabulary)
+    text = text if isinstance(text, str) else " ".join(text)
+    path = matrix.argmax(1).tolist() if has_many_spellings(vocabulary) else []
+    ids, spelling = tokenise(text, vocabulary, [token for token, _ in groupby(path)])
     if not ids:
         raise InputError("the text has no words to align; check it")
     states, score = best_path(matrix, ids, vocabulary.blank)

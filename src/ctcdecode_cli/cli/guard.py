@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..utterance import AUDIO_SUFFIXES
 
 _WRITTEN = ("output", "report", "samples", "plot", "results")
 _READ = (
@@ -17,7 +18,7 @@ _CORPUS_FILES = ("text", "wav.scp", "utt2spk", "segments", "text.csv")
 
 
 def refuse_overwriting(given: Mapping[str, Any], recordings: Iterable[Path] = ()) -> None:
-    """No output may be one of the command's inputs, or another of its outputs."""
+    """No output may be one of the command's inputs, another of its outputs, or a recording."""
     outputs = [Path(given[name]).resolve() for name in _WRITTEN if given.get(name)]
     if len(set(outputs)) < len(outputs):
         raise InputError("two outputs name the same file; give each its own")
@@ -31,3 +32,8 @@ def refuse_overwriting(given: Mapping[str, Any], recordings: Iterable[Path] = ()
     for path in chain(named, in_folders, beside):
         if path.is_file() and any(map(path.samefile, existing)):
             raise InputError(f"{path} is both an input and an output; write somewhere else")
+    for output in existing:
+        if output.suffix.lower() in AUDIO_SUFFIXES:
+            raise InputError(
+                f"{output.name} is a recording and would be lost; write somewhere else"
+            )

@@ -1,5 +1,6 @@
 """From the shared options to utterances and a source of their emissions."""
 
+import logging
 import shutil
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import click
+from click.core import ParameterSource
 
 from ..corpora import folder, open_corpus
 from ..corpora.librispeech import SPLITS
@@ -22,6 +24,8 @@ from ..parallel import usable_cores
 from ..utterance import Corpus, Utterance
 from .guard import refuse_overwriting
 from .head_start import get_a_head_start
+
+log = logging.getLogger(__name__)
 
 _MATRIX_OPTIONS = ("vocab", "blank", "boundary", "token_kind", "scores", "frame_seconds", "lengths")
 _MANIFESTS = (".csv", ".tsv", ".json", ".jsonl")
@@ -96,6 +100,8 @@ def _is_saved(name: str) -> bool:
 def _open_saved(given: SimpleNamespace, names: Sequence[str]) -> SavedSource:
     if not hasattr(given, "vocab"):
         raise InputError(f"{names[0]} holds emissions already; give a corpus")
+    if click.get_current_context().get_parameter_source("model") == ParameterSource.COMMANDLINE:
+        log.warning("--model is not used: %s holds a model's output already", names[0])
     blank = given.blank
     if blank is not None and blank.removeprefix("-").isdecimal():
         blank = int(blank)

@@ -142,6 +142,15 @@ figures = together(
 )
 
 
+def rule_flags(given: Any) -> dict[str, bool]:
+    """`rule`'s flags, under a `Rule`'s names."""
+    return {
+        "stress": not given.ignore_stress,
+        "boundaries": given.count_boundaries,
+        "verbatim": given.verbatim,
+    }
+
+
 def _parse_shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
     if text is None:
         return None

@@ -17,15 +17,14 @@ from . import options
 def command(**values: Any) -> int:
     """Score hypotheses against references, paired by id.
 
-    Each is Kaldi text, sclite trn, or our JSON; REF may also be a corpus. Several HYP files, such
-    as the --results of shards, are merged.
+    Each is Kaldi text, sclite trn, CTM, or our JSON; REF may also be a corpus. Several HYP files,
+    such as the --results of shards, are merged.
     """
     from dataclasses import asdict
 
-    from ..jobs.pairing import default_metric, pair, read_hypotheses
+    from ..jobs.pairing import pair, read_hypotheses, rule_for_files
     from ..jobs.references import read_references
     from ..output.figures import Figures
-    from ..scoring.rule import Rule
     from ..scoring.summary import Summary
     from .guard import refuse_overwriting
     from .verdict import check_gates, conclude
@@ -34,15 +33,7 @@ def command(**values: Any) -> int:
     refuse_overwriting(values)
     references = read_references(given.reference, given.root)
     hypotheses = read_hypotheses(given.hypotheses)
-    earlier = (
-        hypotheses.run or {}
-    )  # results are scored as `eval` scored them, unless told otherwise
-    rule = Rule(
-        given.metric or default_metric(references, hypotheses),
-        stress=not given.ignore_stress and earlier.get("stress") is not False,
-        boundaries=given.count_boundaries or earlier.get("boundaries") is True,
-        verbatim=given.verbatim or earlier.get("verbatim") is True,
-    )
+    rule = rule_for_files(references, hypotheses, given.metric, **options.rule_flags(given))
     baseline = check_gates(given, rule)
     rows, extra = pair(rule, references, hypotheses)
     run = {
@@ -50,5 +41,5 @@ def command(**values: Any) -> int:
         "hypotheses": list(map(str, given.hypotheses)),
         **asdict(rule),
     }
-    run |= {name: earlier[name] for name in ("model", "decoder") if name in earlier}
+    run |= {k: v for k, v in (hypotheses.run or {}).items() if k in ("model", "decoder")}
     return conclude(given, Figures(Summary(rule, rows), run, {"extra": extra}), baseline)

@@ -10,6 +10,7 @@ from ..formats.word_lists import parse_hotword, read_hotwords
 from ..jobs.references import choose_rule
 from ..jobs.sources import Source
 from ..scoring.rule import Rule
+from .options import rule_flags
 
 _FOR_THE_LM = ("lm_weight", "word_bonus", "lm_unit", "unknown_cost")
 _OPTIONS = ("beam_size", "nbest", "prune", "lm", *_FOR_THE_LM, "lexicon", "attention_weight")
@@ -40,10 +41,4 @@ def open_decoder(given: SimpleNamespace, source: Source) -> Decoder:
 
 
 def open_rule(given: SimpleNamespace, decoder: Decoder) -> Rule:
-    return choose_rule(
-        decoder,
-        given.metric,
-        stress=not given.ignore_stress,
-        boundaries=given.count_boundaries,
-        verbatim=given.verbatim,
-    )
+    return choose_rule(decoder, given.metric, **rule_flags(given))

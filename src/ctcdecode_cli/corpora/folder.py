@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from ..audio import SUFFIXES
-from ..files import read_text
-from ..utterance import Utterance
+from ..files import mend, read_text
+from ..utterance import AUDIO_SUFFIXES, Utterance
 from .manifest import name_by_path
 
 
 def matches(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in SUFFIXES
+    return path.is_dir() or path.suffix.lower() in AUDIO_SUFFIXES
 
 
 def read(path: Path) -> list[Utterance]:
@@ -18,7 +17,7 @@ def read(path: Path) -> list[Utterance]:
     files = [
         file
         for file in sorted(path.rglob("[!.]*"))
-        if file.suffix.lower() in SUFFIXES and not file.is_dir()
+        if file.suffix.lower() in AUDIO_SUFFIXES and not file.is_dir()
     ]
     return name_by_path([recording(file) for file in files])
 
@@ -27,4 +26,4 @@ def recording(path: Path) -> Utterance:
     beside = (path.with_suffix(suffix) for suffix in (".txt", ".lab", ".TXT", ".LAB"))
     transcript = next((file for file in beside if file != path and file.is_file()), None)
     text = " ".join(read_text(transcript).split()) if transcript else None
-    return Utterance(path.stem, path, text)
+    return Utterance(mend(path.stem), path, text)

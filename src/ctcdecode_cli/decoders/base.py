@@ -21,6 +21,7 @@ from ..scores import (
     ScoreKind,
     as_array,
     as_matrix,
+    check_batch_first,
     check_kind,
     find_kind,
     to_log_probs,
@@ -156,6 +157,8 @@ class Search(ABC):
 def unpad(batch: Iterable[Any], lengths: Any) -> list[Any]:
     if getattr(batch, "ndim", 3) == 2:
         raise InputError("this is one matrix, not a batch; use decode")
+    if getattr(batch, "ndim", 0) == 3 and lengths is None:
+        check_batch_first(batch)
     items = list(batch)
     if lengths is None:
         return items

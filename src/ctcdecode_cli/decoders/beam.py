@@ -17,8 +17,10 @@ from ..scores import MOST_JOINED, ScoreKind, as_matrix, joined_log_probs
 from ..vocabulary import Vocabulary
 from .base import Decoder, Search
 from .beam_kernel import ENDING, ENTRY, MASK_BITS, STATE, advance, begin, conclude, search_each
-from .guide import Guide, Hotwords, Lexicon, LmUnit
+from .guide import Guide
+from .lm_units import LmUnit
 from .prefixes import PREFIX, empty_prefix, trace
+from .words import Hotwords, Lexicon
 
 _ROOT = empty_prefix()
 

@@ -122,33 +122,12 @@ def _frame(
     shortlist: np.ndarray,
 ) -> int:
     """Make `fresh` the beam after this frame, and return its size; or do nothing, and say why."""
-    # First the prefixes that are in the beam already. Each gathers its parent's paths too.
-    floor, best, worst, within, across = _TINY, 0.0, math.inf, 0.0, 0.0
-    for slot in range(len(beam)):
-        old, new = beam[slot], fresh[slot]
-        prefix = prefixes[_index(old.node)]
-        above = prefixes[_index(prefix.parent)].slot
-        parent = beam[_index(max(above, 0))]  # read in any case: a branch here is unpredictable
-        arriving = parent.blank if parent.token == old.token else parent.total
-        arriving *= (above != NOWHERE) & (old.node != 0)
-        if rules is not None:
-            arriving *= prefix.factor
-        new.node, new.token = old.node, old.token
-        new.blank = old.total * probs[_index(blank)]
-        new.voiced = (old.voiced + arriving) * probs[_index(old.token)]
-        new.total = total = new.blank + new.voiced
-        best, worst = max(best, total), min(worst, total)
-        if rules is None:
-            floor, within = max(floor, total * keep), max(within, old.total)
-        else:
-            floor = max(floor, total * keep * prefix.unlent)
-            within = max(within, old.total * prefix.within)
-            across = max(across, old.total * prefix.across)
+    floor, best, worst, within, across = _carry(probs, blank, keep, rules, prefixes, beam, fresh)
     size, changed = len(beam), worst < floor
     if size == beam_size:
         floor = max(floor, worst)
 
-    # Then new ones. The likeliest token goes first, since it raises the floor the most.
+    # New prefixes. The likeliest token goes first, since it raises the floor the most.
     bound, count = max(within, across), 0
     if (1.00001 - probs[_index(blank)]) * bound >= floor:
         count = _shortlist(probs, blank, floor / bound, shortlist)
@@ -204,12 +183,57 @@ def _frame(
         for slot in range(size):
             prefixes[_index(fresh[slot].node)].slot = slot
     if not 1e-20 < best < 1e20:
-        state.log_scale += math.log(best)
-        for entry in fresh[:size]:
-            entry.blank, entry.voiced = entry.blank / best, entry.voiced / best
-            entry.total = entry.blank + entry.voiced
+        _rescale(state, fresh[:size], best)
     state.size, state.side = size, 1 - state.side
     return size
+
+
+@inline_kernel
+def _carry(
+    probs: Matrix,
+    blank: int,
+    keep: float,
+    rules: Rules | None,
+    prefixes: np.ndarray,
+    beam: np.ndarray,
+    fresh: np.ndarray,
+) -> tuple[float, float, float, float, float]:
+    """Take the beam's own prefixes through the frame. Each gathers its parent's paths too.
+
+    Returns:
+        The floor so far; the best and the worst total; and the most, before its token's
+        probability, that a new prefix can have within a word, and across two.
+    """
+    floor, best, worst, within, across = _TINY, 0.0, math.inf, 0.0, 0.0
+    for slot in range(len(beam)):
+        old, new = beam[slot], fresh[slot]
+        prefix = prefixes[_index(old.node)]
+        above = prefixes[_index(prefix.parent)].slot
+        parent = beam[_index(max(above, 0))]  # read in any case: a branch here is unpredictable
+        arriving = parent.blank if parent.token == old.token else parent.total
+        arriving *= (above != NOWHERE) & (old.node != 0)
+        if rules is not None:
+            arriving *= prefix.factor
+        new.node, new.token = old.node, old.token
+        new.blank = old.total * probs[_index(blank)]
+        new.voiced = (old.voiced + arriving) * probs[_index(old.token)]
+        new.total = total = new.blank + new.voiced
+        best, worst = max(best, total), min(worst, total)
+        if rules is None:
+            floor, within = max(floor, total * keep), max(within, old.total)
+        else:
+            floor = max(floor, total * keep * prefix.unlent)
+            within = max(within, old.total * prefix.within)
+            across = max(across, old.total * prefix.across)
+    return floor, best, worst, within, across
+
+
+@inline_kernel
+def _rescale(state: Record, entries: np.ndarray, best: float) -> None:
+    state.log_scale += math.log(best)
+    for entry in entries:
+        entry.blank, entry.voiced = entry.blank / best, entry.voiced / best
+        entry.total = entry.blank + entry.voiced
 
 
 @inline_kernel

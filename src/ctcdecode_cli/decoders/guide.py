@@ -1,10 +1,7 @@
 """Compiling a language model, a lexicon and hotwords into the search's rules."""
 
 import copy
-import unicodedata
-from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
 from itertools import islice, product
 
 import numpy as np
@@ -13,27 +10,15 @@ from .. import limits
 from ..hypothesis import Spelling
 from ..lm.model import END, LanguageModel
 from ..lm.ngrams import EMPTY, NGRAM
-from ..spelling import BREAK, fold, token_symbols
+from ..spelling import BREAK, token_symbols
 from ..vocabulary import Vocabulary
 from .hotwords import build_automaton
-from .lm_units import MARKS, find_unit, mismatch, token_words
-from .lm_units import LmUnit as LmUnit
-from .prefixes import (
-    NOT_SCORED,
-    SETTINGS,
-    TOKEN,
-    WORD_ENTRY,
-    WORD_NODE,
-    Rules,
-    anticipate,
-    empty_prefix,
-)
-from .trie import build_trie, child, encode
-from .words import Hotwords as Hotwords
-from .words import Lexicon as Lexicon
-from .words import Word, hotword_phrases, lexicon_words
+from .lm_units import LmUnit, choose_spelling, find_unit, token_words
+from .prefixes import NOT_SCORED, SETTINGS, TOKEN, Rules, anticipate, empty_prefix
+from .trie import child, encode
+from .word_table import empty_table, lexicon_table, lm_table
+from .words import AllowedWords, Hotwords, Lexicon, Phrase, hotword_phrases, lexicon_words
 
-_FIRST_HOT_SYMBOL = 0x40000  # past every letter and phoneme symbol
 _MOST_PRONUNCIATIONS = 256  # of one hotword phrase
 _NO_NGRAMS = np.frombuffer(bytes(NGRAM.itemsize), NGRAM)
 
@@ -51,40 +36,38 @@ class Guide:
         hotwords: Hotwords,
         prune: float,
     ) -> None:
-        self._vocabulary, self._lm, self._closed = vocabulary, lm, lexicon is not None
-        self._spell = _choose_case(vocabulary, lm)
-        words = [] if lexicon is None else lexicon_words(lexicon, vocabulary, self._spell)
-        listed: dict[str, list[str]] = defaultdict(list)
-        for word, symbols in words:
-            listed[word.lower()].append(symbols)
-        unit = lm and find_unit(lm, vocabulary, listed if self._closed else None, lm_unit)
-        self._word_lm = lm if unit == "words" else None
-
-        phrases = hotword_phrases(hotwords, vocabulary, self._spell, listed)
+        spell = choose_spelling(vocabulary, lm)
+        allowed = (
+            None if lexicon is None else AllowedWords(lexicon_words(lexicon, vocabulary, spell))
+        )
+        unit = find_unit(lm, vocabulary, allowed, lm_unit) if lm else None
+        word_lm = lm if unit == "words" else None
+        phrases = hotword_phrases(hotwords, vocabulary, spell, allowed)
         hot_words = [word for phrase, _ in phrases for word in phrase]
-        self._hot_symbols: dict[str, int] = {}
-        for word, symbols in hot_words:
-            if self._closed:  # a hotword joins the lexicon
-                self._hot_symbols.setdefault(
-                    word.lower(), _FIRST_HOT_SYMBOL + len(self._hot_symbols)
-                )
-                if word.lower() not in listed:
-                    words.append((word, symbols))
-                    listed[word.lower()].append(symbols)
 
-        tokens, symbols_array = self._tokens(lm if unit == "tokens" else None)
+        if allowed:
+            allowed.add_hotwords(hot_words)
+            table = lexicon_table(allowed.words, allowed.hot_symbols, word_lm, unknown_cost)
+        elif word_lm:
+            alphabet = set("".join(token_symbols(vocabulary, spell)))
+            table = lm_table(word_lm, hot_words, spell, alphabet, unknown_cost)
+        else:
+            table = empty_table()
+        self._lm, self._names, self.most_homophones = lm, table.names, table.most_homophones
+
+        tokens, symbols = _tokens(vocabulary, spell, lm, unit, closed=bool(allowed))
         longest = int((tokens["stop"] - tokens["first"] + tokens["may_start_word"]).max())
-        automaton = build_automaton(self._patterns(phrases, listed), longest + self._closed, prune)
-        settings = np.zeros(1, SETTINGS)
-        settings["closed"], settings["has_words"] = self._closed, self._closed or unit == "words"
-        settings["has_token_lm"], settings["has_hotwords"] = unit == "tokens", bool(phrases)
-        settings["unknown_word"], settings["letter_cost"] = NOT_SCORED, unknown_cost
-        if lm and unit == "words":
-            settings["unknown_word"] = lm.unknown
-            settings["unknown_log_prob"] = lm.unigrams[lm.unknown]
-        tables = self._word_tables(words, hot_words, unknown_cost)
-        ngrams = lm.ngrams if lm else _NO_NGRAMS
-        self.rules = Rules(settings, tokens, symbols_array, ngrams, *tables, *automaton)
+        patterns = _patterns(phrases, allowed, vocabulary)
+        self.rules = Rules(
+            _settings(word_lm, unit, unknown_cost, closed=bool(allowed), hot=bool(phrases)),
+            tokens,
+            symbols,
+            lm.ngrams if lm else _NO_NGRAMS,
+            table.edges,
+            table.nodes,
+            table.entries,
+            *build_automaton(patterns, longest + bool(allowed), prune),
+        )
 
     def weighted(self, lm_weight: float, word_bonus: float) -> "Guide":
         limits.check_range("--lm-weight", lm_weight, 0, limits.LM_WEIGHT)
@@ -102,114 +85,52 @@ class Guide:
 
     def spelling(self, path: np.ndarray, last: int) -> Spelling | None:
         """The lexicon's words along a prefix, given its `trace`."""
-        if not self._closed:
+        if self._names is None:
             return None
         words = np.append(path[1], last)
         ends = np.flatnonzero(words >= 0)
         return list(zip(self._names[words[ends]].tolist(), ends.tolist(), strict=True))
 
-    def _tokens(self, token_lm: LanguageModel | None) -> tuple[np.ndarray, np.ndarray]:
-        vocabulary = self._vocabulary
-        symbols, stops = encode([*token_symbols(vocabulary, self._spell), ""])
-        tokens = np.zeros(len(stops), TOKEN)
-        tokens["first"][1:], tokens["stop"] = stops[:-1], stops
-        tokens["starts_word"] = tokens["may_start_word"] = [*vocabulary.starts_word, True]
-        if self._closed and not vocabulary.has_words:
-            tokens["may_start_word"] |= tokens["stop"] > tokens["first"]
-        tokens["lm_word"][:-1] = token_words(token_lm, vocabulary) if token_lm else NOT_SCORED
-        tokens["lm_word"][-1] = self._lm.ids.get(END, NOT_SCORED) if self._lm else NOT_SCORED
-        return tokens, symbols
 
-    def _patterns(
-        self, phrases: list[tuple[list[Word], float]], listed: dict[str, list[str]]
-    ) -> dict[str, float]:
-        """Hotwords match whole words, wherever the search can tell words apart."""
-        edge = BREAK if self._closed or self._vocabulary.has_words else ""
-        patterns = {}
-        for phrase, bonus in phrases:
-            forms = [
-                [f"{said}{chr(self._hot_symbols[word.lower()])}" for said in listed[word.lower()]]
-                if self._closed
-                else [symbols]
-                for word, symbols in phrase
-            ]
-            for form in islice(product(*forms), _MOST_PRONUNCIATIONS):
-                patterns[edge + edge.join(form) + edge] = bonus
-        return patterns
-
-    def _word_tables(
-        self, words: list[Word], hot_words: list[Word], letter_cost: float
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The word trie's edges and nodes, and the entries of the words that end at each."""
-        lm = self._word_lm
-        if self._closed:
-            names, strings = [word for word, _ in words], [symbols for _, symbols in words]
-            entries = self._lexicon_entries(names, letter_cost)
-        else:
-            names = []
-            strings, entries = (
-                self._lm_entries(lm, hot_words) if lm else ([], np.zeros(0, WORD_ENTRY))
-            )
-        trie = build_trie(strings)
-        worth = (lm.unigrams[entries["lm_word"]] if lm else 0) - entries["spelling_cost"]
-        nodes = np.zeros(len(trie), WORD_NODE)
-        nodes["look_ahead"] = trie.best_below(worth)
-        if lm and not self._closed:
-            unknown = lm.unigrams[lm.unknown] - letter_cost * trie.depths
-            nodes["look_ahead"] = np.maximum(nodes["look_ahead"], unknown)
-
-        # Homophones that nothing tells apart would fill the beam with ties: the first one stays.
-        keys = np.stack([entries["hot_symbol"], entries["lm_word"], trie.ends])
-        order = np.lexsort([entries["spelling_cost"], *keys])
-        order = order[np.diff(keys[:, order], prepend=-2).any(0)]
-        counts = np.bincount(trie.ends[order], minlength=len(trie))
-        nodes["stop"] = np.cumsum(counts)
-        nodes["first"] = nodes["stop"] - counts
-        self.most_homophones = max(int(counts.max()), 1)
-        self._names = np.array(names, object)[order] if names else np.empty(0)
-        return trie.edges, nodes, entries[order]
-
-    def _lexicon_entries(self, names: list[str], letter_cost: float) -> np.ndarray:
-        entries = np.zeros(len(names), WORD_ENTRY)
-        entries["lm_word"] = NOT_SCORED
-        if self._hot_symbols:
-            entries["hot_symbol"] = [self._hot_symbols.get(name.lower(), 0) for name in names]
-        if lm := self._word_lm:
-            folded = {fold(lm.words[i]): i for i in np.argsort(lm.unigrams).tolist()}
-            ids = np.array([lm.ids.get(name, folded.get(fold(name), -1)) for name in names])
-            shared = len(np.unique(ids[ids >= 0]))
-            if 10 * shared < min(len(set(names)), len(lm.words)) - len(MARKS) or not shared:
-                raise mismatch(lm, shared, "are in the lexicon", "give an LM over its words")
-            entries["lm_word"] = np.where(ids < 0, lm.unknown, ids)
-            pays = (ids < 0) & (entries["hot_symbol"] == 0)
-            entries["spelling_cost"] = letter_cost * pays * np.array(list(map(len, names)))
-        return entries
-
-    def _lm_entries(self, lm: LanguageModel, hot_words: list[Word]) -> tuple[list[str], np.ndarray]:
-        """With no lexicon, the LM's own words; a hotword that it lacks is `<unk>` at no cost."""
-        strings = self._spell("\n".join(lm.words)).split("\n")
-        alphabet = set("".join(token_symbols(self._vocabulary, self._spell)))
-        usable = np.fromiter(map(alphabet.issuperset, strings), bool, len(strings))
-        usable[[lm.ids[mark] for mark in MARKS if mark in lm.ids]] = False
-        ids = np.flatnonzero(usable).tolist()
-        if 10 * len(ids) < len(strings) - len(MARKS) or not ids:
-            raise mismatch(
-                lm, len(ids), "can be spelled in this model's tokens", "give an LM for it"
-            )
-        strings = [strings[i] for i in ids]
-        new = sorted({symbols for _, symbols in hot_words}.difference(strings)) if hot_words else []
-        entries = np.zeros(len(strings) + len(new), WORD_ENTRY)
-        entries["lm_word"] = ids + [lm.unknown] * len(new)
-        return strings + new, entries
+def _settings(
+    word_lm: LanguageModel | None, unit: LmUnit | None, letter_cost: float, closed: bool, hot: bool
+) -> np.ndarray:
+    settings = np.zeros(1, SETTINGS)
+    settings["closed"], settings["has_words"] = closed, closed or unit == "words"
+    settings["has_token_lm"], settings["has_hotwords"] = unit == "tokens", hot
+    settings["unknown_word"], settings["letter_cost"] = NOT_SCORED, letter_cost
+    if word_lm:
+        settings["unknown_word"] = word_lm.unknown
+        settings["unknown_log_prob"] = word_lm.unigrams[word_lm.unknown]
+    return settings
 
 
-def _choose_case(vocabulary: Vocabulary, lm: LanguageModel | None) -> Callable[[str], str]:
-    """Case is ignored, unless both the tokens and the LM's words come in both cases."""
+def _tokens(
+    vocabulary: Vocabulary,
+    spell: Callable[[str], str],
+    lm: LanguageModel | None,
+    unit: LmUnit | None,
+    closed: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    symbols, stops = encode([*token_symbols(vocabulary, spell), ""])
+    tokens = np.zeros(len(stops), TOKEN)
+    tokens["first"][1:], tokens["stop"] = stops[:-1], stops
+    tokens["starts_word"] = tokens["may_start_word"] = [*vocabulary.starts_word, True]
+    if closed and not vocabulary.has_words:
+        tokens["may_start_word"] |= tokens["stop"] > tokens["first"]
+    tokens["lm_word"][:-1] = token_words(lm, vocabulary) if lm and unit == "tokens" else NOT_SCORED
+    tokens["lm_word"][-1] = lm.ids.get(END, NOT_SCORED) if lm else NOT_SCORED
+    return tokens, symbols
 
-    def mixed(text: str) -> bool:
-        return text != text.lower() and text != text.upper()
 
-    cased_tokens = mixed("".join(vocabulary.pieces))
-    if lm and cased_tokens and mixed("".join(word for word in lm.words if word not in MARKS)):
-        return partial(unicodedata.normalize, "NFD")
-    return fold
+def _patterns(
+    phrases: list[Phrase], allowed: AllowedWords | None, vocabulary: Vocabulary
+) -> dict[str, float]:
+    """Hotwords match whole words, wherever the search can tell words apart."""
+    edge = BREAK if allowed or vocabulary.has_words else ""
+    patterns = {}
+    for phrase, bonus in phrases:
+        forms = [allowed.hot_forms(word) if allowed else [symbols] for word, symbols in phrase]
+        for form in islice(product(*forms), _MOST_PRONUNCIATIONS):
+            patterns[edge + edge.join(form) + edge] = bonus
+    return patterns

@@ -1,11 +1,13 @@
-"""Whether a language model is over words or over a vocabulary's tokens."""
+"""How a language model's entries meet a vocabulary: as words or as tokens, and spelled how."""
 
-from collections.abc import Container
+import unicodedata
+from collections.abc import Callable, Container
 from typing import Literal, get_args
 
 from ..errors import InputError, some
 from ..lm.model import END, START, UNKNOWN, LanguageModel
 from ..phonemes import ARPABET, drop_stress
+from ..spelling import PUNCTUATION, fold, has_both_cases
 from ..vocabulary import BOUNDARIES, Vocabulary
 from .prefixes import NOT_SCORED
 
@@ -18,7 +20,6 @@ _SAMPLE = 500
 def find_unit(
     lm: LanguageModel, vocabulary: Vocabulary, lexicon: Container[str] | None, given: LmUnit | None
 ) -> LmUnit:
-    """`lexicon` holds case-folded words."""
     if given not in (None, *get_args(LmUnit)):
         raise InputError(f"unknown LM unit {given!r}; choose from {some(get_args(LmUnit))}")
     entries = [word for word in lm.words[:: len(lm.words) // _SAMPLE + 1] if word not in MARKS]
@@ -44,13 +45,33 @@ def find_unit(
     return unit
 
 
+def choose_spelling(vocabulary: Vocabulary, lm: LanguageModel | None) -> Callable[[str], str]:
+    """From text to symbols. Case and punctuation count only if the LM has them too."""
+    letters = "".join(vocabulary.pieces)
+    dropped = PUNCTUATION.intersection(letters)
+    cased = False
+    if lm and (dropped or has_both_cases(letters)):
+        words = [word for word in lm.words if word not in MARKS]
+        cased = has_both_cases(letters) and has_both_cases("".join(words))
+        stops = sum(word.endswith((".", ",", "。", "，")) for word in words)
+        if 30 * stops > len(words) or not dropped.isdisjoint(words):  # more than abbreviations
+            dropped = frozenset()
+    changes: dict[int, str | None] = dict.fromkeys(map(ord, dropped))
+    changes |= {} if "ß" in letters.lower() else {ord("ß"): "ss"}
+
+    def spell(text: str) -> str:
+        return (unicodedata.normalize("NFD", text) if cased else fold(text)).translate(changes)
+
+    return spell
+
+
 def token_words(lm: LanguageModel, vocabulary: Vocabulary) -> list[int]:
-    """The LM's word for each token. Markers are not scored, nor is a boundary that it lacks."""
+    """The LM's word for each token. It skips markers, and any punctuation or boundary it lacks."""
     words = []
     for i, token in enumerate(vocabulary.tokens):
         forms = [token, token.upper(), token.lower()]
         forms += sorted(BOUNDARIES) if i == vocabulary.boundary else map(drop_stress, forms.copy())
-        missing = lm.unknown if vocabulary.pieces[i] else NOT_SCORED
+        missing = NOT_SCORED if PUNCTUATION.issuperset(vocabulary.pieces[i]) else lm.unknown
         scored = vocabulary.pieces[i] or i == vocabulary.boundary
         words.append(next((lm.ids[form] for form in forms if scored and form in lm.ids), missing))
     if set(words) <= {lm.unknown, NOT_SCORED} and lm.words[lm.unknown] not in vocabulary.tokens:
@@ -83,7 +104,7 @@ def _guess(
         return "words"
     if not BOUNDARIES.isdisjoint(lm.words):
         return "tokens"
-    if lexicon is not None and all(word.lower() in lexicon for word in entries):
+    if lexicon is not None and all(word in lexicon for word in entries):
         return "words"
     if vocabulary.kind == "phonemes" or not vocabulary.has_words:
         return "tokens"

@@ -1,10 +1,11 @@
-"""The words that a search may meet, as symbols: from a lexicon, hotwords, or the LM itself."""
+"""The words that a search may meet, as symbols: a lexicon's, and hotwords."""
 
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from .. import limits
 from ..errors import InputError, about, some
@@ -14,11 +15,45 @@ from ..spelling import prepare_texts, spell_words, token_symbols
 from ..text import spoken_words
 from ..vocabulary import BOUNDARIES, Vocabulary
 
-Lexicon = str | os.PathLike[str] | Mapping[str, Iterable[str | Sequence[str]] | str]
-Hotwords = Mapping[str, float] | Iterable[str]
+Lexicon = str | os.PathLike[str] | Mapping[str, Iterable[str | Sequence[str]] | str] | Iterable[str]
+Hotwords = Mapping[str, float] | Iterable[str | tuple[str, float]]
 Word = tuple[str, str]  # as it is printed, and its symbols
+Phrase = tuple[list[Word], float]  # and its bonus
+
+_FIRST_HOT_SYMBOL = 0x40000  # past every letter and phoneme symbol
 
 log = logging.getLogger(__name__)
+
+
+class AllowedWords:
+    """A lexicon's words, looked up in lower case."""
+
+    def __init__(self, words: list[Word]) -> None:
+        self.words = words
+        self.hot_symbols: dict[str, int] = {}  # which tell hotwords from their homophones
+
+    @cached_property
+    def said(self) -> dict[str, list[str]]:
+        """Each word's symbols, for each of its pronunciations."""
+        said: dict[str, list[str]] = {}
+        for word, symbols in self.words:
+            said.setdefault(word.lower(), []).append(symbols)
+        return said
+
+    def __contains__(self, word: object) -> bool:
+        return str(word).lower() in self.said
+
+    def add_hotwords(self, hotwords: Iterable[Word]) -> None:
+        for word, symbols in hotwords:
+            self.hot_symbols.setdefault(word.lower(), _FIRST_HOT_SYMBOL + len(self.hot_symbols))
+            if word not in self:
+                self.said[word.lower()] = [symbols]
+                self.words.append((word, symbols))
+
+    def hot_forms(self, word: str) -> list[str]:
+        return [
+            symbols + chr(self.hot_symbols[word.lower()]) for symbols in self.said[word.lower()]
+        ]
 
 
 def lexicon_words(
@@ -62,38 +97,56 @@ def _entries(
     lexicon: Lexicon, vocabulary: Vocabulary
 ) -> tuple[str, list[tuple[str, Sequence[str]]]]:
     if isinstance(lexicon, Mapping):
-        return "the lexicon", [
-            (word, tokens.split() if isinstance(tokens, str) else tokens)
-            for word, variants in lexicon.items()
-            for tokens in ([variants] if isinstance(variants, str) else list(variants) or [""])
-        ]
+        return "the lexicon", _mapped_entries(lexicon)
+    if not isinstance(lexicon, str | os.PathLike):
+        return "the lexicon", [(word, ()) for word in lexicon]
     if lexicon == "cmudict":  # for a model that spells, it is a list of words
         phonemes = vocabulary.kind == "phonemes"
         return "cmudict", [(word, tokens if phonemes else ()) for word, tokens in cmudict()]
     return str(lexicon), read_lexicon(Path(lexicon))
 
 
+def _mapped_entries(lexicon: Mapping[str, Any]) -> list[tuple[str, Sequence[str]]]:
+    entries: list[tuple[str, Sequence[str]]] = [
+        (word, tokens.split() if isinstance(tokens, str) else tokens)
+        for word, variants in lexicon.items()
+        for tokens in ([variants] if isinstance(variants, str) else list(variants) or [""])
+    ]
+    flat = all(isinstance(item, str) for variants in lexicon.values() for item in variants)
+    if (
+        flat
+        and all(len(tokens) < 2 for _, tokens in entries)
+        and max(map(len, lexicon), default=0) > 1
+    ):
+        # No lexicon has only pronunciations of one token: each list is one pronunciation.
+        return [
+            (w, said.split() if isinstance(said, str) else list(said))
+            for w, said in lexicon.items()
+        ]
+    return entries
+
+
 def hotword_phrases(
     hotwords: Hotwords,
     vocabulary: Vocabulary,
     spell: Callable[[str], str],
-    listed: Mapping[str, list[str]],
-) -> list[tuple[list[Word], float]]:
-    """Each phrase's words and its bonus. `listed` is the lexicon, by lower-case word."""
+    allowed: AllowedWords | None,
+) -> list[Phrase]:
     if isinstance(hotwords, Mapping):
         bonuses = dict(hotwords)
     else:
-        bonuses = dict(map(parse_hotword, [hotwords] if isinstance(hotwords, str) else hotwords))
+        given = [hotwords] if isinstance(hotwords, str) else hotwords
+        bonuses = dict(parse_hotword(one) if isinstance(one, str) else one for one in given)
     symbols = token_symbols(vocabulary, spell)
     alphabet = set("".join(symbols))
     prepare_texts(bonuses, vocabulary)
 
     def words_of(phrase: str) -> Iterable[Word]:
         plain = phrase.split()
-        if listed and all(word.lower() in listed for word in plain):
-            return [(word, listed[word.lower()][0]) for word in plain]
+        if allowed and all(word in allowed for word in plain):
+            return [(word, allowed.said[word.lower()][0]) for word in plain]
         if vocabulary.kind != "phonemes" and alphabet.issuperset(spell("".join(plain))):
-            return [(word, spell(word)) for word in plain]
+            return [(word, spell(word)) for word in plain if spell(word)]
         return [
             (word, "".join(symbols[token] for token in tokens))
             for written, said in spell_words(phrase, vocabulary)

@@ -76,7 +76,7 @@ def _torch(path: Path) -> Arrays:
 
     stored = load_torch_file(path)
     if isinstance(stored, list | tuple):
-        if len(stored) == 2 and [as_array(part).ndim for part in stored] == [3, 1]:
+        if [as_array(part).ndim for part in stored[:2]] == [3, 1]:  # NeMo adds its predictions
             stored = {"": stored[0], "lengths": stored[1]}
         else:
             stored = {f"{path.stem}-{i}": tensor for i, tensor in enumerate(stored)}

@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import InputError, about
 from ..files import write_atomically
 from ..hypothesis import Clock
+from ..scores import check_batch_first
 from ..vocabulary import Vocabulary
 from .arrays import Arrays, open_arrays
 
@@ -78,6 +79,7 @@ class EmissionFile:
                 lengths = stored if lengths is None else lengths
                 del arrays[key]
         ids = arrays.pop("ids")().ravel().tolist() if "ids" in arrays else None
+        mask = arrays.pop("attention_mask")() if "attention_mask" in arrays else None
         if len(arrays) != 1:
             if lengths is not None:
                 raise InputError(
@@ -92,6 +94,13 @@ class EmissionFile:
         batch = batch[None] if batch.ndim < 3 else batch
         if batch.ndim != 3 or not batch.shape[2]:
             raise InputError(f"{self.path}: the scores have shape {batch.shape}; give (B, T, V)")
+        if mask is not None and lengths is None:
+            if mask.shape != batch.shape[:2]:
+                raise InputError(f"{self.path}: attention_mask is not in frames; give --lengths")
+            lengths = np.count_nonzero(mask, axis=1)
+        if lengths is None:
+            with about(self.path):
+                check_batch_first(batch)
         counts = np.full(len(batch), batch.shape[1]) if lengths is None else lengths.ravel()
         ids = ids or ([name] if len(batch) == 1 else [f"{name}-{i}" for i in range(len(batch))])
         if not len(counts) == len(set(ids)) == len(batch):

@@ -1,7 +1,7 @@
-"""Transcripts by utterance id: Kaldi text, sclite `trn`, and our own JSON."""
+"""Transcripts by utterance id: Kaldi text, sclite `trn`, CTM, and our own JSON."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +16,8 @@ RESULTS_KEY, RESULTS_FORMAT = "ctcdecode_results", 1
 _TRN_ID = re.compile(r"\(([^()\s]+)\)")
 _HEADER = re.compile(r"(id|utt|utt_?id|utterance(_id)?)\W+(text|sentence|transcript(ion)?)", re.I)
 _CSV_ROW = re.compile(r'"?([^\s,;"]+)"?[,;](.*)')
+_CTM_ROW = re.compile(r"(\S+)\s+\w\s+(\d+\.\d+)\s+\d+\.\d+\s+(\S+)(?:\s+\S+)?")
+_OPENING_WORDS = {"the", "and", "but", "he", "she", "it", "we", "they", "you", "this", "there"}
 
 
 @dataclass
@@ -24,6 +26,11 @@ class Transcripts:
     speakers: dict[str, str] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)  # why these have no text
     run: dict[str, Any] | None = None  # of a results file
+
+
+def one_word_id(name: str) -> str:
+    """An id as `trn` and CTM can hold it."""
+    return re.sub(r"[\s();]", "_", name)
 
 
 def read_keyed(path: Path) -> dict[str, str]:
@@ -37,6 +44,8 @@ def read_transcripts(path: Path, side: str = "hypothesis") -> Transcripts:
     if re.match(r'\s*(\[\s*)?\{\s*"', text):
         return _from_json(path, text, side)
     lines = _lines(text)
+    if lines and all(map(_CTM_ROW.fullmatch, lines)):
+        return Transcripts(_from_ctm(lines))
     ends_in_id = [bool(_TRN_ID.fullmatch(line, max(line.rfind("("), 0))) for line in lines[:200]]
     if path.suffix.lower() == ".trn" or (lines and sum(ends_in_id) > 0.6 * len(ends_in_id)):
         return Transcripts(_unique(path, (_split_trn(path, line) for line in lines)))
@@ -47,7 +56,10 @@ def read_transcripts(path: Path, side: str = "hypothesis") -> Transcripts:
     if lines and all(map(_CSV_ROW.fullmatch, lines)):
         rows = filter(None, map(_CSV_ROW.fullmatch, lines))
         return Transcripts(_unique(path, ((row[1], row[2].strip(' "')) for row in rows)))
-    return Transcripts(_unique(path, _split_keys(lines)))
+    pairs = list(_split_keys(lines))
+    if 5 * sum(key.lower() in _OPENING_WORDS for key, _ in pairs[:200]) > len(pairs[:200]):
+        raise InputError(f"{path}: the lines seem to have no ids; start each with its utterance's")
+    return Transcripts(_unique(path, pairs))
 
 
 def _lines(text: str) -> list[str]:
@@ -66,6 +78,13 @@ def _split_trn(path: Path, line: str) -> tuple[str, str]:
     if not bracket or not name.endswith(")"):
         raise InputError(f"{path}: {line[:40]!r} does not end in (ID), as trn lines must")
     return name[:-1].strip(), text.strip()
+
+
+def _from_ctm(lines: list[str]) -> dict[str, str]:
+    words = defaultdict(list)
+    for row in sorted(filter(None, map(_CTM_ROW.fullmatch, lines)), key=lambda row: float(row[2])):
+        words[row[1]].append(row[3])
+    return {name: " ".join(said) for name, said in words.items()}
 
 
 def _unique(path: Path, pairs: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -1,16 +1,20 @@
-"""Vocabulary files: a token a line, Kaldi's `token id`, Hugging Face's `vocab.json`, a list."""
+"""Vocabulary files: a token a line, JSON, or Kaldi's, SentencePiece's or SpeechBrain's."""
 
 import os
 import re
+from collections.abc import Iterable
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, about, some
 from ..files import read_text
-from ..vocabulary import Kind, Vocabulary
+from ..vocabulary import Kind, Vocabulary, in_column_order
 from .json_lines import parse_values
 
 _NUMBERED = re.compile(r'(\S+?|"[^"]*"|(?= ))(?:\s+|\s*[,;]\s*)"?(\d{1,9})"?')
+_SCORED = re.compile(r"(\S+)\s+(-?[\d.]+(?:e[-+]?\d+)?)")  # SentencePiece's, with log-probabilities
+_ARROWED = re.compile(r"""(['"])(.*)\1 => (\d{1,9})""")  # SpeechBrain's, above a rule of = signs
 _DISAMBIGUATION = re.compile(r"#\d+")  # Kaldi's extra symbols, which no model emits
 
 
@@ -41,6 +45,12 @@ def read_tokens(path: Path) -> list[str]:
         return _from_json(path, [value for _, value in parse_values(path, text)])
     lines = text.split("\n")
     filled = [line.rstrip() for line in lines if line.strip()]
+    scored = [match for line in filled if (match := _SCORED.fullmatch(line))]
+    if len(scored) == len(filled) and any(match[2].startswith("-") for match in scored):
+        return [match[1] for match in scored]
+    arrowed = [_ARROWED.fullmatch(line) for line in takewhile(lambda s: s[:3] != "===", filled)]
+    if arrowed and all(arrowed):
+        return _in_order(path, [(m[2], int(m[3])) for m in arrowed if m])
     numbered = [
         _NUMBERED.fullmatch(line.lstrip() if len(line.split()) > 1 else line) for line in filled
     ]
@@ -64,17 +74,31 @@ def _unquote(token: str) -> str:
 
 def _from_json(path: Path, values: list[Any]) -> list[str]:
     value = values[0] if len(values) == 1 else None
+    if isinstance(value, dict) and isinstance(value.get("model"), dict):
+        value = _from_tokenizer(value)
+    elif isinstance(value, dict) and value and all(isinstance(v, dict) for v in value.values()):
+        if len(value) > 1:
+            raise InputError(
+                f"{path} has a vocabulary for each of {some(value, 3)}; save one alone"
+            )
+        [value] = value.values()
     if isinstance(value, list) and all(isinstance(token, str) for token in value):
         return value
     if isinstance(value, dict) and all(type(index) is int for index in value.values()):
-        return _in_order(path, list(value.items()))
+        return _in_order(path, value.items())
     raise InputError(f"{path}: expected a JSON list of tokens, or an object from token to column")
 
 
-def _in_order(path: Path, pairs: list[tuple[str, int]]) -> list[str]:
-    ids = [index for _, index in pairs]
-    if missing := sorted(set(range(len(ids))) - set(ids)):
-        raise InputError(
-            f"{path}: no token has the id {some(missing)}; number the columns from 0, each once"
-        )
-    return [token for token, _ in sorted(pairs, key=lambda pair: pair[1])]
+def _from_tokenizer(saved: dict[str, Any]) -> dict[str, Any] | None:
+    """Hugging Face's `tokenizer.json`. A unigram model lists each token with its score."""
+    try:
+        own = saved["model"]["vocab"]
+        ids = own if isinstance(own, dict) else {str(entry[0]): i for i, entry in enumerate(own)}
+        return ids | {str(added["content"]): added["id"] for added in saved.get("added_tokens", ())}
+    except (LookupError, TypeError):
+        return None
+
+
+def _in_order(path: Path, pairs: Iterable[tuple[str, int]]) -> list[str]:
+    with about(path):
+        return in_column_order(pairs)

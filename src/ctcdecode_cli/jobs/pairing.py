@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import InputError, some
-from ..formats.transcripts import Transcripts, read_transcripts, same_run
-from ..phonemes import are_phoneme_texts
+from ..formats.transcripts import Transcripts, one_word_id, read_transcripts, same_run
+from ..phonemes import are_ipa_texts, are_phoneme_texts, are_symbol_texts
 from ..scoring.edits import Transcribed
 from ..scoring.rule import Rule
 
@@ -28,19 +28,35 @@ def read_hypotheses(paths: Sequence[Path]) -> Transcripts:
     return merged
 
 
-def default_metric(references: Transcripts, hypotheses: Transcripts) -> str:
-    if hypotheses.run and hypotheses.run.get("metric") in ("per", "wer", "cer"):
-        return hypotheses.run["metric"]
-    phonemes = any(are_phoneme_texts(side.texts.values()) for side in (references, hypotheses))
-    return "per" if phonemes else "wer"
+def rule_for_files(
+    references: Transcripts, hypotheses: Transcripts, metric: str | None, **given: bool
+) -> Rule:
+    """Results are scored as `eval` scored them, unless told otherwise."""
+    earlier = hypotheses.run or {}
+    sides = references.texts.values(), hypotheses.texts.values()
+    if not metric and earlier.get("metric") in ("per", "wer", "cer"):
+        metric = earlier["metric"]
+    phonemes = any(are_phoneme_texts(side) or are_ipa_texts(side) for side in sides)
+    metric = metric or ("per" if phonemes else "wer")
+    other_phones = metric == "per" and all(map(are_symbol_texts, sides))
+    return Rule(
+        metric,
+        stress=given["stress"] and earlier.get("stress") is not False,
+        boundaries=given["boundaries"] or earlier.get("boundaries") is True,
+        verbatim=given["verbatim"] or earlier.get("verbatim") is True or other_phones,
+    )
 
 
 def pair(
     rule: Rule, references: Transcripts, hypotheses: Transcripts
 ) -> tuple[list[Transcribed], list[str]]:
     """A row for each reference, and the ids of the hypotheses that have none."""
-    extra = [name for name in hypotheses.texts if name not in references.texts]
-    if not references.texts or (extra and len(extra) == len(hypotheses.texts)):
+    texts = hypotheses.texts.copy()
+    for name in sorted(references.texts.keys() - texts.keys()):  # trn and CTM change some ids
+        if (written := one_word_id(name)) in texts and written not in references.texts:
+            texts[name] = texts.pop(written)
+    extra = [name for name in texts if name not in references.texts]
+    if not references.texts or (extra and len(extra) == len(texts)):
         raise InputError(
             f"no id is in both files: the references have {some(references.texts, 2) or 'none'}, "
             f"the hypotheses {some(extra, 2) or 'none'}; start each line with its utterance's id"
@@ -51,9 +67,9 @@ def pair(
         )
     ids = list(references.texts)
     said = rule.convert(list(references.texts.values()))
-    heard = rule.convert([hypotheses.texts.get(name, "") for name in ids])
+    heard = rule.convert([texts.get(name, "") for name in ids])
     speakers = hypotheses.speakers | references.speakers
-    errors = dict.fromkeys(references.texts.keys() - hypotheses.texts.keys(), "missing hypothesis")
+    errors = dict.fromkeys(references.texts.keys() - texts.keys(), "missing hypothesis")
     errors |= hypotheses.errors
     rows = map(Transcribed, ids, said, heard, map(speakers.get, ids), map(errors.get, ids))
     return list(rows), extra

@@ -10,7 +10,7 @@ from ..files import open_bytes
 from ..formats.transcripts import Transcripts, read_transcripts
 from ..hypothesis import Hypothesis
 from ..scoring.rule import Rule
-from ..utterance import Utterance
+from ..utterance import AUDIO_SUFFIXES, Utterance
 
 if TYPE_CHECKING:
     from ..decoders.base import Decoder
@@ -87,6 +87,7 @@ def _is_manifest(path: Path) -> bool:
         head = file.read(4096).lower()
     if b'"id"' in head and b'"audio_filepath"' not in head:
         return False
-    suffixes = (b".wav", b".flac", b".mp3", b".ogg", b".opus", b".sph", b".m4a", b".webm")
     structured = path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".json", ".jsonl"))
-    return path.name == "text.csv" or (structured and any(suffix in head for suffix in suffixes))
+    return path.name == "text.csv" or (
+        structured and any(s.encode() in head for s in AUDIO_SUFFIXES)
+    )

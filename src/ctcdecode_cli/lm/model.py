@@ -58,6 +58,7 @@ class LanguageModel:
 
     def log10_probs(self, words: Sequence[str], *, sentence: bool = True) -> list[float]:
         """log10 P of each word, as ARPA counts. A `sentence` starts at `<s>` and adds `</s>`."""
+        words = words.split() if isinstance(words, str) else words
         words = [*words, END] if sentence and END in self.ids else words
         ids = [self.ids.get(word, self.unknown) for word in words]
         log_probs, _ = self._query(self.start_state if sentence else EMPTY, ids)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ..formats.transcripts import one_word_id
 from .transcription import Transcription
 
 _MARKUP = re.compile(r"[(){}]|^;;|(?<!\S)[/@|](?!\S)")  # to sclite: options, alternatives, comments
@@ -10,16 +11,13 @@ _MARKUP = re.compile(r"[(){}]|^;;|(?<!\S)[/@|](?!\S)")  # to sclite: options, al
 
 def render_ctm(result: Transcription) -> Iterator[str]:
     """A line for each word, or for each phoneme if the words have no spelling."""
+    name = one_word_id(result.id)
     for span in result.tokens if result.phoneme_words else result.words:
         label = "_".join(_MARKUP.sub("", span.label).split()) or "_"
         length = span.end - span.start
-        yield f"{_name(result)} 1 {span.start:.3f} {length:.3f} {label} {span.confidence:.4f}\n"
+        yield f"{name} 1 {span.start:.3f} {length:.3f} {label} {span.confidence:.4f}\n"
 
 
 def render_trn(result: Transcription) -> Iterator[str]:
     words = _MARKUP.sub("", result.text(result.hypotheses[0])).split()
-    yield " ".join([*words, f"({_name(result)})\n"])
-
-
-def _name(result: Transcription) -> str:
-    return re.sub(r"[\s();]", "_", result.id)
+    yield " ".join([*words, f"({one_word_id(result.id)})\n"])
