@@ -171,3 +171,16 @@ def test_the_ci_gate(published):
     assert gate("--model", published[1], "--max-error-rate", "50") == 1
     assert "Baseline" in Path("summary.md").read_text()
     assert Path("asr-results/report.html").exists()
+
+
+def test_tune_judges_a_large_corpus_whole(run, monkeypatch):
+    monkeypatch.setattr("ctcdecode_cli.jobs.tuning._SAMPLE", 2)
+    run("emit", "demo", "-o", "saved.npz")
+    run("lm", "build", "demo", "--unit", "phonemes", "--order", 2, "-o", "lm.arpa")
+    given = "saved.npz", "--references", "demo", "--lm", "lm.arpa", "--format", "json"
+    [tuned] = objects(run("tune", *given))
+    assert len(tuned["trials"]) == 5
+    for trial in tuned["trials"]:
+        weights = "--lm-weight", trial["lm_weight"], "--word-bonus", trial["word_bonus"]
+        [found] = objects(run("eval", *given, *weights))
+        assert tuned["error_rate"] <= found["error_rate"] == trial["error_rate"]

@@ -51,7 +51,7 @@ def run(settings):
     text = settings.data / "train-clean-100.txt.gz"
     marked, theirs = settings.work / "marked.txt", settings.work / "irstlm.arpa"
     lines = read_sentences(str(text), None, "words", False, True)
-    marked.write_text("".join(f"<s> {line} </s>\n" for line in lines))
+    marked.write_text("".join(f"<s> {' '.join(words)} </s>\n" for words in lines))
     options = f"-tr={marked}", "-n=3", "-lm=ikn", "-bo=yes", "-ps=no", f"-o={theirs}"
     builds = {
         word_lm(settings): process(*CTCDECODE, "lm", "build", text, "-o", word_lm(settings)),

@@ -1,6 +1,5 @@
 """English pronunciations from g2p-en and CMUdict, in the built-in models' inventory."""
 
-import json
 import re
 import sqlite3
 import zipfile
@@ -24,9 +23,12 @@ from .phonemes import (
 from .progress import progress
 from .text import spoken_words
 
-_CACHE = "sentences-1.sqlite"  # a new number whenever the same words would give other phonemes
+_CACHE = "sentences-2.sqlite"  # a new number whenever the same words would be stored otherwise
+_KEYS_AT_ONCE = 500
+_MOST_RECENT = 200_000
 _LONGEST_WORD = 100
 _LATIN = re.compile(r"'*[a-z][a-z']*")
+_recent: dict[str, str] = {}  # so that one sentence at a time does not open the cache each time
 
 
 def reference_phonemes(texts: Sequence[str]) -> list[Pronunciation]:
@@ -57,11 +59,16 @@ def pronounce(sentences: Sequence[Sequence[str]]) -> list[Pronunciation]:
     missing = {key: words for key, words in zip(keys, sentences, strict=True) if key not in known}
     if missing:
         said = g2p.run([list(map(_latin, words)) for words in missing.values()])
-        known.update(zip(missing, progress(said, "pronouncing", len(missing)), strict=True))
+        new = dict(
+            zip(missing, map(_pack, progress(said, "pronouncing", len(missing))), strict=True)
+        )
         with suppress(OSError, sqlite3.Error), closing(_open_cache()) as database, database:
-            rows = ((key, json.dumps(known[key])) for key in missing)
-            database.executemany("INSERT OR REPLACE INTO said VALUES (?, ?)", rows)
-    return [known[key] for key in keys]
+            database.executemany("INSERT OR REPLACE INTO said VALUES (?, ?)", new.items())
+        known |= new
+    if len(_recent) > _MOST_RECENT:
+        _recent.clear()
+    _recent.update(known)
+    return [[word.split() for word in known[key].split("|")[1:]] for key in keys]
 
 
 def anticipate(texts: Sequence[str]) -> None:
@@ -92,12 +99,18 @@ def _open_cache() -> sqlite3.Connection:
     return database
 
 
-def _recall(keys: Sequence[str]) -> dict[str, Pronunciation]:
-    known: dict[str, Pronunciation] = {digest(): []}
-    with suppress(OSError, ValueError, sqlite3.Error), closing(_open_cache()) as database:
-        for key in keys:
-            for (stored,) in database.execute("SELECT value FROM said WHERE key = ?", (key,)):
-                known[key] = json.loads(stored)
+def _pack(said: Pronunciation) -> str:
+    return "".join("|" + " ".join(word) for word in said)
+
+
+def _recall(keys: Sequence[str]) -> dict[str, str]:
+    known = {key: packed for key in keys if (packed := _recent.get(key))} | {digest(): ""}
+    if others := [key for key in keys if key not in known]:
+        with suppress(OSError, sqlite3.Error), closing(_open_cache()) as database:
+            for first in range(0, len(others), _KEYS_AT_ONCE):
+                some = others[first : first + _KEYS_AT_ONCE]
+                query = f"SELECT key, value FROM said WHERE key IN ({','.join('?' * len(some))})"
+                known.update(database.execute(query, some))
     return known
 
 

@@ -24,6 +24,7 @@ from .vocabulary import Vocabulary
 BREAK = " "  # the symbol between words
 PUNCTUATION = frozenset('.,;:!?"()…“”„«»¿¡。，、！？；：؟،।')  # that stands around words
 _FIRST_PHONEME = 0x10000
+_REMEMBERED = 1 << 15  # words
 
 
 def fold(word: str) -> str:
@@ -96,13 +97,7 @@ def spell_words(text: str, vocabulary: Vocabulary) -> list[tuple[str, list[list[
     """Each written word, with the tokens of each word that is spoken for it."""
     if vocabulary.kind != "phonemes":
         cut = _cutter(vocabulary)
-        return [
-            (
-                written,
-                [word] if (word := _as_written(written, cut)) else list(map(cut.word, spoken)),
-            )
-            for written, spoken in written_words(text)
-        ]
+        return [(written, cut.written(written, *spoken)) for written, spoken in written_words(text)]
     if is_token_text(text, vocabulary):
         text = from_ipa(text) if vocabulary.is_arpabet and are_ipa_texts([text]) else text
         return [(" ".join(w), [phoneme_ids(w, vocabulary)]) for w in split_phoneme_text(text)]
@@ -155,6 +150,12 @@ class _Cutter:
         if vocabulary.boundary is not None or not self._first:
             self._first = self._rest | self._first
         self._longest = max(map(len, self._first | self._rest), default=1)
+        self.written = lru_cache(_REMEMBERED)(self._written)
+
+    def _written(self, written: str, *spoken: str) -> list[list[int]]:
+        """A vocabulary with digits or punctuation of its own spells a word as it stands."""
+        ids = None if written.startswith("'") else self.attempt(fold(written))
+        return [ids] if ids else list(map(self.word, spoken))
 
     def attempt(self, word: str) -> list[int] | None:
         ids: list[int] = []
@@ -179,8 +180,3 @@ class _Cutter:
 
 
 _cutter = lru_cache(maxsize=4)(_Cutter)
-
-
-def _as_written(written: str, cut: _Cutter) -> list[int] | None:
-    """A vocabulary with digits or punctuation of its own spells a word as it stands."""
-    return None if written.startswith("'") else cut.attempt(fold(written))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from .numerals import SCALES, spell_numbers
 
@@ -36,6 +37,9 @@ def spoken_words(text: str) -> list[str]:
     return _unquote(words) if " '" in text or text.startswith("'") else words
 
 
+_spoken_for = lru_cache(1 << 15)(spoken_words)
+
+
 def written_words(text: str) -> list[tuple[str, list[str]]]:
     """Each word as it is written, with the words spoken for it: `("21,", ["twenty", "one"])`.
 
@@ -43,7 +47,7 @@ def written_words(text: str) -> list[tuple[str, list[str]]]:
     """
     words: list[tuple[str, list[str]]] = []
     for written in _WRITTEN.findall(text):
-        if spoken := spoken_words(written):
+        if spoken := _spoken_for(written):
             words.append((" ".join(written.split()), spoken))
         elif words:
             words[-1] = (f"{words[-1][0]} {written}", words[-1][1])

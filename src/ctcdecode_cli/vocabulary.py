@@ -119,6 +119,8 @@ class Vocabulary:
 
     def find(self, label: str) -> int | None:
         """The token for a label, allowing for case, and for stress marks that the tokens lack."""
+        if label in self._ids:
+            return self._ids[label]
         forms = [label]
         if self.kind == "phonemes" and label.upper() in ARPABET:
             forms += [drop_stress(label), fold_stress(label.upper())]

@@ -59,5 +59,5 @@ def build(
     refuse_overwriting({"texts": texts, "output": output})
     lines = (line for name in texts for line in read_sentences(name, root, unit, verbatim, ids))
     with write_text(output) as file:
-        sizes = write_model(map(str.split, lines), order, prune_counts, file)
+        sizes = write_model(lines, order, prune_counts, file)
     log.info("wrote %s", ", ".join(f"{size:,} {n}-grams" for n, size in enumerate(sizes, 1)))

@@ -26,14 +26,10 @@ def command(**values: Any) -> None:
 
     CORPUS is as for `eval`. The model runs once.
     """
-    from dataclasses import asdict
-
     from ..decoders.beam import BeamDecoder
     from ..files import write_text
-    from ..jobs.recognition import process
     from ..jobs.references import convert_references, require_texts
-    from ..jobs.tuning import tune
-    from ..progress import progress
+    from ..jobs.tuning import tune_on_corpus
     from .inputs import open_whole, threads
     from .searches import decoder_options, open_decoder, open_rule
 
@@ -46,16 +42,11 @@ def command(**values: Any) -> None:
     rule = open_rule(given, decoder)
     texts = convert_references(rule, decoder, require_texts(utterances, "give --references"))
     references = dict(zip(utterances, texts, strict=True))
-    outcomes = process(source, utterances, lambda b: [one.whole() for _, one in b], threads(given))
-    heard = []
-    for outcome in progress(outcomes, "emitting", len(utterances)):
-        if isinstance(outcome.result, InputError):
-            raise outcome.result
-        heard.append((outcome.result, references[outcome.utterance]))
-
-    trials = list(progress(tune(decoder, heard, rule, threads(given)), "tuning"))
-    trials.sort(key=lambda trial: trial.error_rate)
-    best = {**decoder_options(given), **asdict(trials[0]), "hotwords": given.hotwords}
+    trials = [
+        {"lm_weight": t.lm_weight, "word_bonus": t.word_bonus, "error_rate": t.error_rate}
+        for t in tune_on_corpus(source, decoder, references, rule, threads(given))
+    ]
+    best = {**decoder_options(given), **trials[0], "hotwords": given.hotwords}
     words = [
         word
         for name, value in [*best.items(), *(("hotword", phrase) for phrase in given.hotword)]
@@ -64,12 +55,12 @@ def command(**values: Any) -> None:
     ]
     with write_text(given.output) as file:
         if given.format == "json":
-            found = {"metric": rule.metric, **asdict(trials[0]), "options": shlex.join(words)}
-            found |= {"model": source.name, "trials": list(map(asdict, trials))}
+            found = {"metric": rule.metric, **trials[0], "options": shlex.join(words)}
+            found |= {"model": source.name, "trials": trials}
             print(json.dumps(found), file=file)
             return
         print(f"{source.name} on {corpus.name}: the best of {len(trials)} trials", file=file)
         print(f"weight  bonus  {rule.metric.upper():>7}", file=file)
         for trial in trials[:5]:
-            print("{:6.2f} {:6.2f}  {:6.2f}%".format(*asdict(trial).values()), file=file)
+            print("{:6.2f} {:6.2f}  {:6.2f}%".format(*trial.values()), file=file)
         print(shlex.join(words), file=file)

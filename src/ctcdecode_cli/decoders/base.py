@@ -71,7 +71,8 @@ class Decoder(ABC):
         threads = usable_cores() if threads is None else threads
         limits.check_range("the number of threads", threads, 1, 1024)
         largest = max(map(length_hint, items), default=0) * len(self.vocabulary)
-        size = max(min(_GROUP_SCORES // (largest + 1), len(items) // (4 * threads), MOST_JOINED), 1)
+        share = len(items) // (4 * threads) if threads > 1 else len(items)
+        size = max(min(_GROUP_SCORES // (largest + 1), share, MOST_JOINED), 1)
         results: list[list[Hypothesis]] = [[] for _ in items]
         waiting = iter(range(0, len(items), size))
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..corpora import open_corpus
@@ -16,8 +17,8 @@ _ID = re.compile(r"\S*\d\S*")
 
 def read_sentences(
     name: str, root: Path | None, unit: str, verbatim: bool, has_ids: bool | None
-) -> list[str]:
-    """From a file with a sentence on each line, or a corpus. Units are separated by spaces."""
+) -> Iterable[Sequence[str]]:
+    """Each sentence's units, from a file with one on each line, or a corpus."""
     path = Path(name)
     if path.is_file() and path.suffix.lower() not in (".csv", ".tsv", ".json", ".jsonl"):
         lines = [_MARKS.sub(" ", line).strip() for _, line in read_lines(path)]
@@ -26,10 +27,9 @@ def read_sentences(
     else:
         lines = [utterance.text or "" for utterance in open_corpus(name, root).utterances]
     if unit == "phonemes":
-        return Rule("per", verbatim=verbatim).convert(lines)
-    rule = Rule("wer", verbatim=verbatim)
-    words = (" ".join(rule.split(line)) for line in lines)
-    return list(words) if unit == "words" else [" ".join(w.replace(" ", "|")) for w in words]
+        return map(str.split, Rule("per", verbatim=verbatim).convert(lines))
+    sentences = map(Rule("wer", verbatim=verbatim).split, lines)
+    return sentences if unit == "words" else (list("|".join(words)) for words in sentences)
 
 
 def _start_with_ids(name: str, lines: list[str]) -> bool:

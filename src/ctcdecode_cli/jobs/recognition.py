@@ -1,12 +1,13 @@
 """Running a job over many utterances: on threads, across processes, and past bad files."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from ..cluster import Cluster
 from ..decoders.base import Decoder
 from ..decoders.long import SEGMENT_FRAMES, LongSearch
+from ..emissions import Emissions
 from ..errors import InputError
 from ..hypothesis import Hypothesis
 from ..parallel import map_ahead
@@ -60,23 +61,23 @@ def process_together(
 
 
 def decoding(decoder: Decoder) -> Work[list[Hypothesis]]:
-    def work(batch: Sequence[tuple[Utterance, Heard]]) -> list[list[Hypothesis]]:
-        whole = [
-            heard.chunks[0]
-            for _, heard in batch
-            if isinstance(heard.chunks, list) and len(heard.chunks[0]) <= SEGMENT_FRAMES
-        ]
-        if len(whole) == len(batch) > 1:
-            return decoder.decode_batch(whole, threads=1)
-        results = []
-        for _, heard in batch:
-            search = LongSearch(decoder)
-            for chunk in heard.chunks:
-                search.feed(chunk)
-            results.append(search.finish())
-        return results
+    return lambda batch: decode_all(decoder, [heard.chunks for _, heard in batch])
 
-    return work
+
+def decode_all(
+    decoder: Decoder, utterances: Sequence[Iterable[Emissions]]
+) -> list[list[Hypothesis]]:
+    """Each utterance comes in chunks. Short ones that are whole already are decoded together."""
+    whole = [u[0] for u in utterances if isinstance(u, list) and len(u[0]) <= SEGMENT_FRAMES]
+    if len(whole) == len(utterances) > 1:
+        return decoder.decode_batch(whole, threads=1)
+    results = []
+    for chunks in utterances:
+        search = LongSearch(decoder)
+        for chunk in chunks:
+            search.feed(chunk)
+        results.append(search.finish())
+    return results
 
 
 def _numbered(

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ..models.base import AcousticModel
 
 _BATCH_SIZE = 64
+_GROUP_COLUMNS = 1024
 _MOST_BATCHES_AT_ONCE = 4  # on more cores, each batch gets more threads, and memory stays put
 
 
@@ -161,16 +162,24 @@ class SavedSource(Source):
         given = {key: value for key, value in self._given.items() if value is not None}
         return {"model": self.name, **given}
 
+    def plan(self, utterances: Sequence[Utterance]) -> list[list[int]]:
+        """Many small matrices go in groups, for which a thread gives up the GIL only once."""
+        size = max(min(len(utterances) // 32, _GROUP_COLUMNS // len(self.vocabulary)), 1)
+        places = range(len(utterances))
+        return [list(places[first : first + size]) for first in places[::size]]
+
     def hear(self, batch: Sequence[Utterance]) -> list[Heard | InputError]:
-        [utterance] = batch
+        return list(map(self._hear, batch))
+
+    def _hear(self, utterance: Utterance) -> Heard | InputError:
         file = self._files[utterance.path]
         if utterance.id in file.failed:
-            return [InputError(file.failed[utterance.id])]
+            return InputError(file.failed[utterance.id])
         try:
             matrix = as_matrix(file.matrices[utterance.id](), len(self.vocabulary))
         except InputError as error:
-            return [error]
-        return [Heard([Emissions(matrix)], len(matrix) * self.clock.frame_seconds)]
+            return error
+        return Heard([Emissions(matrix)], len(matrix) * self.clock.frame_seconds)
 
     def _own_vocabulary(self, first: EmissionFile, labels: dict[str, Any]) -> Vocabulary:
         for file in self._files.values():

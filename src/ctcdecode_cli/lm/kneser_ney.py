@@ -1,13 +1,16 @@
 """Interpolated modified Kneser-Ney estimation (Chen and Goodman), written out as ARPA."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count as counter
 from typing import IO
 
 import numpy as np
 
 from ..errors import InputError
+from .arpa_writer import Rows, write_arpa
 from .model import END, START, UNKNOWN
 
 _UNKNOWN, _START, _END = range(3)
@@ -41,37 +44,46 @@ def write_model(
             "--prune-counts needs at most one count for each order, starting at 0 and never "
             "falling, such as 0,0,1"
         )
-    ids = {UNKNOWN: _UNKNOWN, START: _START, END: _END}
-    text = array("i")
-    for sentence in sentences:
-        if words := [ids.setdefault(w, len(ids)) for w in sentence if w not in (START, END)]:
-            text.extend([_START, *words, _END])
-    if not text:
-        raise InputError("the text has no words; check the file")
-    orders = _count(np.frombuffer(text, np.int32), len(ids), order)
+    ids: dict[str, int] = defaultdict(counter().__next__)
+    orders = _count(_encode(sentences, ids), len(ids), order)
     thresholds = [*prune, *[max(prune, default=0)] * order]
     for n, ngrams in enumerate(orders):
         ngrams.kept = ngrams.count > (thresholds[n] if n else -1)
     _estimate(orders)
-    return _write(orders, list(ids), file)
+    sizes = [int(ngrams.kept.sum()) for ngrams in orders]
+    write_arpa(file, list(ids), sizes, (_rows(orders[: n + 1]) for n in range(len(orders))))
+    return sizes
+
+
+def _encode(sentences: Iterable[Sequence[str]], ids: dict[str, int]) -> np.ndarray:
+    """The text as word numbers, with the marks around each sentence. `ids` numbers new words."""
+    text = array("i", map(ids.__getitem__, (UNKNOWN, START, END)))
+    for sentence in sentences:
+        if START in sentence or END in sentence:
+            sentence = [word for word in sentence if word not in (START, END)]
+        if sentence:
+            text.fromlist([_START, *map(ids.__getitem__, sentence), _END])
+    if len(text) == _END + 1:
+        raise InputError("the text has no words; check the file")
+    return np.frombuffer(text, np.int32)[_END + 1 :]
 
 
 def _count(text: np.ndarray, words: int, order: int) -> list[_Order]:
-    every, none = np.arange(words), np.zeros(words, np.int64)
+    every, none = np.arange(words, dtype=np.int32), np.zeros(words, np.int32)
     orders = [_Order(none, every, none, np.bincount(text, minlength=words), every == _START)]
-    ending_at = text.astype(np.int64)  # the n-gram that ends at each position, or -1
+    ending_at = text  # the n-gram that ends at each position, or -1
     for _ in range(1, order):
-        at = np.flatnonzero((ending_at[:-1] >= 0) & (text[1:] != _START)) + 1
+        at = np.flatnonzero((ending_at[:-1] >= 0) & (text[1:] != _START)).astype(np.int32) + 1
         if not len(at):  # every sentence is shorter than this
             break
-        keys = ending_at[at - 1] * words + text[at]
-        keys, index, count = np.unique(keys, return_inverse=True, return_counts=True)
-        shorter = np.empty(len(keys), np.int64)
-        shorter[index] = ending_at[at]
-        context, word = np.divmod(keys, words)
+        at = at[np.argsort(ending_at[at - 1] * np.int64(words) + text[at])]
+        context, word = ending_at[at - 1], text[at]
+        is_new = np.append(True, (context[1:] != context[:-1]) | (word[1:] != word[:-1]))
+        context, word, shorter = context[is_new], word[is_new], ending_at[at[is_new]]
+        count = np.diff(np.flatnonzero(is_new), append=len(at)).astype(np.int32)
         orders.append(_Order(context, word, shorter, count, orders[-1].opens[context]))
-        ending_at = np.full(len(text), -1)
-        ending_at[at] = index
+        ending_at = np.full(len(text), -1, np.int32)
+        ending_at[at] = np.cumsum(is_new, dtype=np.int32) - 1
     return orders
 
 
@@ -83,12 +95,15 @@ def _estimate(orders: list[_Order]) -> None:
             count = np.where(ngrams.opens, count, preceded)
         if n == 0:
             count = np.where(ngrams.opens, 0, count)  # <s> is never predicted
-        own = np.where(ngrams.kept, count - _discounts(count)[np.minimum(count, 3)], 0)
+        own = count - _discounts(count)[np.minimum(count, 3)]
+        own *= ngrams.kept
         contexts = len(orders[n - 1].count) if n else 1
         total = np.maximum(np.bincount(ngrams.context, count, contexts), 1)
         left = 1 - np.bincount(ngrams.context, own, contexts) / total
-        lower = orders[n - 1].prob[ngrams.shorter] if n else 1 / (len(count) - 1)
-        ngrams.prob = own / total[ngrams.context] + left[ngrams.context] * lower
+        own /= total[ngrams.context]
+        ngrams.prob = left[ngrams.context]
+        ngrams.prob *= orders[n - 1].prob[ngrams.shorter] if n else 1 / (len(count) - 1)
+        ngrams.prob += own
         if n:
             orders[n - 1].backoff = left
     orders[0].prob[_START] = 1e-99
@@ -105,21 +120,13 @@ def _discounts(count: np.ndarray) -> np.ndarray:
     return np.array([0, 0.5, 1, 1.5])
 
 
-def _write(orders: list[_Order], words: list[str], file: IO[str]) -> list[int]:
-    sizes = [int(ngrams.kept.sum()) for ngrams in orders]
-    file.write("\\data\\\n" + "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1)))
-    names = np.array(words, object)
-    for n, ngrams in enumerate(orders):
-        file.write(f"\n\\{n + 1}-grams:\n")
-        line = "%.7g\t" + " ".join(["%s"] * (n + 1)) + "\t%.7g" * (n + 1 < len(orders)) + "\n"
-        kept = np.flatnonzero(ngrams.kept)
-        for first in range(0, len(kept), _LINES_AT_ONCE):
-            rows = part = kept[first : first + _LINES_AT_ONCE]
-            columns = [] if ngrams.backoff is None else [np.log10(ngrams.backoff[rows]).tolist()]
-            for lower in reversed(orders[: n + 1]):
-                columns.insert(0, names[lower.word[part]].tolist())
-                part = lower.context[part]
-            log_probs = np.log10(ngrams.prob[rows]).tolist()
-            file.write("".join(map(line.__mod__, zip(log_probs, *columns, strict=True))))
-    file.write("\n\\end\\\n")
-    return sizes
+def _rows(orders: list[_Order]) -> Iterator[Rows]:
+    """Those of the last of `orders`."""
+    ngrams = orders[-1]
+    columns = [ngrams.prob] if ngrams.backoff is None else [ngrams.prob, ngrams.backoff]
+    for first in range(0, len(ngrams.kept), _LINES_AT_ONCE):
+        rows = part = first + np.flatnonzero(ngrams.kept[first : first + _LINES_AT_ONCE])
+        ids = np.empty((len(rows), len(orders)), np.int32)
+        for position in reversed(range(len(orders))):
+            ids[:, position], part = orders[position].word[part], orders[position].context[part]
+        yield ids, np.log10(np.stack([column[rows] for column in columns], 1))

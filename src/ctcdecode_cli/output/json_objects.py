@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from ..hypothesis import Span
@@ -12,6 +12,7 @@ from .transcription import Transcription
 
 _SPANS_AT_ONCE = 2000
 _dumps = partial(json.dumps, ensure_ascii=False)
+_label = lru_cache(1 << 12)(_dumps)
 
 
 def render_json(result: Transcription) -> Iterator[str]:
@@ -38,14 +39,14 @@ def render_json(result: Transcription) -> Iterator[str]:
 def _spans(key: str, spans: Sequence[Span]) -> Iterator[str]:
     yield f', "{key}": ['
     for first in range(0, len(spans), _SPANS_AT_ONCE):
-        objects = [
-            {
-                "label": span.label,
-                "start": round(span.start, 4),
-                "end": round(span.end, 4),
-                "confidence": float(f"{span.confidence:.6g}"),
-            }
+        yield ", " * bool(first) + ", ".join(
+            f'{{"label": {_label(span.label)}, "start": {_time(span.start)}, '
+            f'"end": {_time(span.end)}, "confidence": {span.confidence:#.6g}}}'
             for span in spans[first : first + _SPANS_AT_ONCE]
-        ]
-        yield ", " * bool(first) + _dumps(objects)[1:-1]
+        )
     yield "]"
+
+
+@lru_cache(1 << 12)  # times fall on frames, so they repeat
+def _time(seconds: float) -> str:
+    return str(round(seconds, 4))
