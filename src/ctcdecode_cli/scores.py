@@ -8,7 +8,7 @@ import numpy as np
 
 from .emissions import Emissions, Matrix
 from .errors import InputError, first_line, some
-from .jit import inline_kernel, vector_kernel
+from .jit import inline_kernel, kernel, vector_kernel
 
 ScoreKind = Literal["probabilities", "logits"]  # log-probabilities are logits too
 
@@ -23,6 +23,7 @@ _FAULTS = {
     _FILLER: "is all one value of -100 or less; if it is padding, give the lengths",
 }
 _ROUNDING = 0.05  # how far from 1 a row of stored probabilities may sum
+_BLOCK = 4096  # scores, which stay in the fastest cache
 _F32 = np.float32
 
 
@@ -164,32 +165,55 @@ def exponentiate(log_probs: np.ndarray, probs: np.ndarray) -> None:
 
 @vector_kernel
 def _normalise(scores: Matrix, log_probs: Matrix, totals: np.ndarray) -> tuple[int, int]:
-    """Log-softmax of each row. Returns the first faulty frame and its fault, if there is one.
+    """Log-softmax of each row. Returns the first faulty frame and its fault, if there is one."""
+    rows = _BLOCK // scores.shape[1] + 1
+    for first in range(0, len(scores), rows):
+        frame, fault = _normalise_block(scores[first : first + rows], log_probs[first:], totals)
+        if fault:
+            return first + frame, fault
+    return 0, _FINE
 
-    Its loops have no calls or float comparisons, so that they become vector instructions.
+
+@vector_kernel
+def _normalise_block(scores: Matrix, log_probs: Matrix, totals: np.ndarray) -> tuple[int, int]:
+    """Each step has its own pass, so that no frame waits on the step before. The inner loops have
+    no calls or float comparisons, so that they become vector instructions.
     """
-    columns = scores.shape[1]
-    for t in range(len(scores)):
+    frames, columns = scores.shape
+    for t in range(frames):
         highest = np.int32(-(2**31))
         for v in range(columns):
             highest = max(highest, _ordered(_F32(scores[t, v]).view(np.int32)))
-        top = _F32(np.int32(_ordered(highest)).view(_F32))
-        total = _F32(0)
+        totals[t] = np.int32(_ordered(highest)).view(_F32)
+    for t in range(frames):
+        top, total = totals[t], _F32(0)
         for v in range(columns):
             log_probs[t, v] = x = scores[t, v] - top
             total += _exp(x)
-        if math.isinf(top):
-            return t, _INFINITE if top > 0 else _IMPOSSIBLE
-        if math.isnan(total):
-            return t, _NAN
-        if total == columns and (top == 0 or top <= -100) and columns > 1:
-            return t, _ZEROS if top == 0 else _FILLER
         totals[t] = total
-    for t in range(len(scores)):  # apart, so that one frame need not wait for another's log
-        log_total = _F32(math.log(totals[t]))
+        if not total < columns:
+            fault = _fault(top, total, columns)
+            if fault:
+                return t, fault
+    for t in range(frames):
+        totals[t] = math.log(totals[t])
+    for t in range(frames):
+        log_total = totals[t]
         for v in range(columns):
             log_probs[t, v] -= log_total
     return 0, _FINE
+
+
+@kernel
+def _fault(top: float, total: float, columns: int) -> int:
+    """For a row whose total is NaN, or whose scores are all the same."""
+    if math.isinf(top):
+        return _INFINITE if top > 0 else _IMPOSSIBLE
+    if math.isnan(total):
+        return _NAN
+    if columns > 1 and (top == 0 or top <= -100):
+        return _ZEROS if top == 0 else _FILLER
+    return _FINE
 
 
 @vector_kernel

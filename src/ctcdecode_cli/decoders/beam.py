@@ -69,6 +69,7 @@ class BeamDecoder(Decoder):
         limits.check_range("--prune", self._prune, 0, math.inf)
         self.beam_size, self.nbest = int(beam_size), int(nbest)
         self.prune = self._prune + self._prune_per_weight * lm_weight
+        self._spare: list[_Space] = []  # making one takes a tenth as long as a whole search
         self.guide = None
         if lm is not None or lexicon is not None or hotwords:
             model = lm if lm is None or isinstance(lm, LanguageModel) else LanguageModel(lm)
@@ -78,7 +79,18 @@ class BeamDecoder(Decoder):
             self.gives_phonemes, self.joint = False, " "
 
     def start(self) -> Search:
-        return _BeamSearch(self)
+        return _BeamSearch(self, _Space(self))
+
+    def decode(self, log_probs: Any) -> list[Hypothesis]:
+        try:
+            space = self._spare.pop()
+        except IndexError:
+            space = _Space(self)
+        search = _BeamSearch(self, space)
+        search.feed(log_probs)
+        found = search.finish()
+        self._spare.append(space)
+        return found
 
     def decode_group(self, items: Sequence[Any]) -> list[list[Hypothesis]]:
         # An utterance takes about as long as waking a thread that waits for the GIL, so threads
@@ -88,7 +100,8 @@ class BeamDecoder(Decoder):
             return super().decode_group(matrices)
         log_probs = joined_log_probs(matrices, self.scores)
         lengths = list(map(len, matrices))
-        found = _BeamSearch(self, 4 * max(lengths)).best_of_each(log_probs, [*accumulate(lengths)])
+        search = _BeamSearch(self, _Space(self, 4 * max(lengths)))
+        found = search.best_of_each(log_probs, [*accumulate(lengths)])
         return [[best] if best else self.decode(m) for best, m in zip(found, matrices, strict=True)]
 
     def reweighted(self, lm_weight: float, word_bonus: float) -> "BeamDecoder":
@@ -99,25 +112,36 @@ class BeamDecoder(Decoder):
         return other
 
 
-class _BeamSearch(Search):
+class _Space:
+    """The arrays that the kernel works in."""
+
     def __init__(self, decoder: BeamDecoder, more_prefixes: int = 0) -> None:
+        room, columns = 2 * decoder.beam_size + 8, len(decoder.vocabulary)
+        homophones = decoder.guide.most_homophones if decoder.guide else 1
+        self.state, self.entries = np.empty(1, STATE), np.empty((2, room), ENTRY)
+        self.prefixes = np.empty(1024 + 4 * room + more_prefixes, PREFIX)
+        self.endings = np.empty(decoder.beam_size * homophones + 1, ENDING)
+        self.scratch, self.shortlist = np.empty((2, room)), np.empty(columns, np.uint32)
+        self.ahead = np.empty(max(columns, 2048) + MASK_BITS, np.float32)
+
+    def grow(self) -> None:
+        grown = np.empty(2 * len(self.prefixes), PREFIX)
+        grown.view(np.uint8)[: self.prefixes.nbytes] = self.prefixes.view(np.uint8)
+        self.prefixes = grown
+
+
+class _BeamSearch(Search):
+    def __init__(self, decoder: BeamDecoder, space: _Space) -> None:
         super().__init__(decoder)
-        self._decoder, self._guide = decoder, decoder.guide
+        self._decoder, self._guide, self._space = decoder, decoder.guide, space
         self._rules = decoder.guide.rules if decoder.guide else None
         self._root = decoder.guide.root if decoder.guide else _ROOT
-        room, columns = 2 * decoder.beam_size + 8, len(self.vocabulary.tokens)
-        self._state, self._entries = np.empty(1, STATE), np.empty((2, room), ENTRY)
-        self._prefixes = np.empty(1024 + 4 * room + more_prefixes, PREFIX)
-        self._scratch, self._shortlist = np.empty((2, room)), np.empty(columns, np.uint32)
-        self._ahead = np.empty(max(columns, 2048) + MASK_BITS, np.float32)
-        begin(self._root, self.vocabulary.blank, self._state, self._prefixes, self._entries)
+        begin(self._root, self.vocabulary.blank, space.state, space.prefixes, space.entries)
 
     def advance(self, log_probs: Matrix) -> None:
         while (done := advance(log_probs.ravel(), *self._settings())) < len(log_probs):
             log_probs = log_probs[done:]
-            grown = np.empty(2 * len(self._prefixes), PREFIX)
-            grown.view(np.uint8)[: self._prefixes.nbytes] = self._prefixes.view(np.uint8)
-            self._prefixes = grown
+            self._space.grow()
 
     def partial(self) -> list[Hypothesis]:
         return self._hypotheses(final=False)
@@ -130,32 +154,29 @@ class _BeamSearch(Search):
         """For whole utterances laid end to end. None stands for one that needs its own search."""
         best, firsts = np.empty(len(stops), ENDING), np.empty(len(stops), np.int64)
         paths = np.empty((2, len(log_probs)), np.int32)
-        given = log_probs.ravel(), np.array(stops), self._root, self._endings()
+        given = log_probs.ravel(), np.array(stops), self._root, self._space.endings
         search_each(*given, best, firsts, paths, self._settings())
         for start, stop, first, ending in zip([0, *stops], stops, firsts.tolist(), best.tolist()):  # noqa: B905
             self._chunks, self.frames = [log_probs[start:stop]], stop - start
             yield None if first < 0 else self._read(ending, paths[:, first:stop])
 
     def _settings(self) -> tuple[Any, ...]:
+        space = self._space
         return (
             self.vocabulary.blank, self._decoder.beam_size, math.exp(-self._decoder.prune),
-            self._rules, self._state, self._prefixes, self._entries, self._scratch, self._ahead,
-            self._shortlist,
+            self._rules, space.state, space.prefixes, space.entries, space.scratch, space.ahead,
+            space.shortlist,
         )  # fmt: skip
 
-    def _endings(self) -> np.ndarray:
-        homophones = self._guide.most_homophones if self._guide else 1
-        return np.empty(self._decoder.beam_size * homophones + 1, ENDING)
-
     def _hypotheses(self, final: bool) -> list[Hypothesis]:
-        nbest, endings = self._decoder.nbest, self._endings()
-        count = conclude(self._rules, final, self._state, self._prefixes, self._entries, endings)
+        nbest, space, endings = self._decoder.nbest, self._space, self._space.endings
+        count = conclude(self._rules, final, space.state, space.prefixes, space.entries, endings)
         order = range(count) if nbest == 1 else np.argsort(-endings["score"][:count], kind="stable")
         path = np.empty((2, self.frames), np.int32)
         found: dict[str, Hypothesis] = {}
         for i in order:
             ending = endings.item(i)
-            first = trace(self._prefixes, ending[3], path, self.frames)
+            first = trace(space.prefixes, ending[3], path, self.frames)
             hypothesis = self._read(ending, path[:, first:])
             found.setdefault(hypothesis.text, hypothesis)
             if len(found) == nbest:

@@ -15,7 +15,7 @@ from ..hashtable import slots_for
 from . import arpa_kernel
 from .ngrams import ADDED, AT_ONCE, NGRAM, NO_CONTEXT, add_ngrams
 
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 18
 _ROWS = 1 << 14
 _TITLE_LINES = 1000
 _LINE = re.compile(rb"\s*([^\r\n]*)")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from rapidfuzz.distance import Levenshtein
@@ -55,7 +56,7 @@ def count_edits(rule: Rule, row: Transcribed, confusions: Counter[Pair] | None =
     reference, hypothesis = rule.split(row.reference), rule.split(row.hypothesis)
     if reference == hypothesis:
         return Counts(0, 0, 0, len(reference))
-    edits: list[Any] = Levenshtein.editops(reference, hypothesis).as_list()
+    edits: list[Any] = Levenshtein.editops(*_numbered(reference, hypothesis)).as_list()
     swapped = [(reference[i], hypothesis[j]) for kind, i, j in edits if kind == "replace"]
     if confusions is not None:
         for pair in swapped:
@@ -67,7 +68,7 @@ def count_edits(rule: Rule, row: Transcribed, confusions: Counter[Pair] | None =
 def align_units(rule: Rule, row: Transcribed) -> Iterator[Pair]:
     """The alignment that `count_edits` counts."""
     reference, hypothesis = rule.split(row.reference), rule.split(row.hypothesis)
-    blocks: list[Any] = Levenshtein.opcodes(reference, hypothesis).as_list()
+    blocks: list[Any] = Levenshtein.opcodes(*_numbered(reference, hypothesis)).as_list()
     for kind, i, i_end, j, j_end in blocks:
         said: Sequence[str | None] = (
             reference[i:i_end] if kind != "insert" else [None] * (j_end - j)
@@ -76,3 +77,11 @@ def align_units(rule: Rule, row: Transcribed) -> Iterator[Pair]:
             hypothesis[j:j_end] if kind != "delete" else [None] * len(said)
         )
         yield from zip(said, heard, strict=True)
+
+
+def _numbered(*sides: Sequence[str]) -> Sequence[Sequence[Any]]:
+    """Long sequences are compared faster as small numbers."""
+    if len(sides[0]) < 1000:
+        return sides
+    numbers = {unit: i for i, (unit, _) in enumerate(Counter(chain(*sides)).most_common())}
+    return [[numbers[unit] for unit in side] for side in sides]
