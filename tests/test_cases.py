@@ -232,7 +232,7 @@ def test_long_input():
     [best] = search.finish()
     assert -10536 < best.score < 0
     assert len(best.tokens) == len(best.token_ids)
-    assert len(search._prefixes) < 10 * len(best.token_ids)
+    assert len(search._space.prefixes) < 10 * len(best.token_ids)
 
 
 def test_too_little_audio():

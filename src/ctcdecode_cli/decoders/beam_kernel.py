@@ -18,7 +18,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from ..emissions import Matrix
 from ..jit import brief_kernel, inline_kernel, kernel
 from ..scores import exponentiate
-from .prefixes import NO_WORD, Record, Rules, collect, extend, find_child, link, trace, word_choices
+from .prefixes import NO_WORD, Record, Rules, collect, expected, extend, find_child, link, trace, word_choices
 from .trie import NOWHERE
 
 ENTRY = np.dtype(
@@ -322,7 +322,7 @@ def conclude(
         acoustic = math.log(entry.total) + state.log_scale
         first, stop, other = 0, 0, NO_WORD
         if rules is not None:
-            acoustic -= prefix.expected
+            acoustic -= expected(rules, prefix)
             if final:
                 first, stop, other = word_choices(rules, prefix, len(rules.tokens) - 1)
         for choice in range(first, stop + (other != 0)):
@@ -333,7 +333,7 @@ def conclude(
                 last = prefixes[len(prefixes) - 1] if final else prefix
                 if final:
                     extend(rules, prefix, len(rules.tokens) - 1, word, last)
-                ending.score += last.settled if final else last.expected
+                ending.score += last.settled if final else expected(rules, last)
                 ending.lm_score = last.lm_score
             if ending.score > endings[0].score:
                 endings[count + 1] = endings[0]

@@ -33,8 +33,8 @@ PREFIX = np.dtype(
         ("hot_state", np.int32),
         ("lm_score", np.float64),
         ("settled", np.float64),  # the weighted LM score, and the bonuses earned
-        ("expected", np.float64),  # and the look-ahead and the hotword loan besides
-        ("factor", np.float64),  # exp(expected - the parent's)
+        ("foreseen", np.float64),  # and the look-ahead besides
+        ("factor", np.float64),  # exp(its `expected` - the parent's)
         ("unlent", np.float64),  # exp(-loan)
         ("within", np.float64),  # a bound on the factor of a child that stays in the word
         ("across", np.float64),  # and of one that may leave it
@@ -152,7 +152,7 @@ def extend(rules: Rules, old: Record, token: int, word: int, new: Record) -> boo
     new.hot_state = hot
     new.settled = old.settled + settings.lm_weight * log_prob + bonus
     anticipate(rules, new)
-    new.factor = _exp(new.expected - old.expected)
+    new.factor = _exp(new.foreseen - old.foreseen) * (old.unlent / new.unlent)
     return True
 
 
@@ -166,12 +166,18 @@ def anticipate(rules: Rules, prefix: Record) -> None:
     elif prefix.spelled:
         ahead = rules.word_nodes[prefix.spelled].look_ahead
     ahead *= settings.lm_weight
-    prefix.expected = prefix.settled + ahead + hot.loan
+    prefix.foreseen = prefix.settled + ahead
     prefix.unlent, prefix.within = hot.unlent, hot.exp_gain
     bonus = max(settings.word_bonus, 0.0)
     if settings.has_token_lm:
         prefix.within *= _exp(bonus)
     prefix.across = hot.exp_gain * _exp(bonus - ahead)
+
+
+@inline_kernel
+def expected(rules: Rules, prefix: Record) -> float:
+    """All that a prefix's score holds beside the acoustics."""
+    return prefix.foreseen + rules.hot_states[prefix.hot_state].loan
 
 
 @inline_kernel
