@@ -5,7 +5,7 @@ A table is any record array with a `key` field and at least one empty slot, whos
 
 import numpy as np
 
-from .jit import inline_kernel
+from .jit import index, inline_kernel
 
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
@@ -33,6 +33,6 @@ def home(table: np.ndarray, key: np.uint64) -> int:
 def probe(table: np.ndarray, key: np.uint64) -> int:
     """The slot that holds `key`, or else the empty one where it belongs."""
     slot = home(table, key)
-    while table[slot].key != key and table[slot].key != 0:
+    while table[index(slot)].key != key and table[index(slot)].key != 0:
         slot = slot + 1 if slot + 1 < len(table) else 0
     return slot

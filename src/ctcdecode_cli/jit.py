@@ -7,11 +7,14 @@ from subprocess import DEVNULL, Popen
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 from .kernel_cache import KernelCache, can_store
 from .parallel import start_python
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+index = np.uint32  # around a subscript, it spares numba's test for a negative one
 
 _helpers: list[Popen[str]] = []
 

@@ -16,9 +16,20 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..emissions import Matrix
-from ..jit import brief_kernel, inline_kernel, kernel
+from ..jit import brief_kernel, index, inline_kernel, kernel
 from ..scores import exponentiate
-from .prefixes import NO_WORD, Record, Rules, collect, expected, extend, find_child, link, trace, word_choices
+from .prefixes import (
+    NO_WORD,
+    Record,
+    Rules,
+    collect,
+    expected,
+    extend,
+    find_child,
+    link,
+    trace,
+    word_choices,
+)
 from .trie import NOWHERE
 
 ENTRY = np.dtype(
@@ -51,7 +62,6 @@ MASK_BITS = 32
 _TINY = 1e-300
 _RESCUE = 1e-30  # the blank's probability in a frame that the rules leave no way through
 _FULL = -1
-_index = np.uint32  # spares numba's test for a negative index
 
 
 @brief_kernel
@@ -129,7 +139,7 @@ def _frame(
 
     # New prefixes. The likeliest token goes first, since it raises the floor the most.
     bound, count = max(within, across), 0
-    if (1.00001 - probs[_index(blank)]) * bound >= floor:
+    if (1.00001 - probs[index(blank)]) * bound >= floor:
         count = _shortlist(probs, blank, floor / bound, shortlist)
     for turn in range(count):
         token = shortlist[turn]
@@ -145,7 +155,7 @@ def _frame(
                 if reach <= floor:
                     continue
             else:
-                prefix = prefixes[_index(old.node)]
+                prefix = prefixes[index(old.node)]
                 if reach * (prefix.across if leaves else prefix.within) <= floor:
                     continue
                 first, stop, other = word_choices(rules, prefix, token)
@@ -157,15 +167,15 @@ def _frame(
                     if node == len(prefixes) - 1:  # the last is kept for `conclude`
                         return _FULL
                     if rules is not None:  # noqa: SIM102 (numba needs the test on its own)
-                        if not extend(rules, prefixes[old.node], token, word, prefixes[node]):
+                        if not extend(rules, prefix, token, word, prefixes[index(node)]):
                             continue
                     link(prefixes, node, old.node, token, word)
                     state.prefixes += 1
-                child = prefixes[_index(node)]
+                child = prefixes[index(node)]
                 total = reach if rules is None else reach * child.factor
                 if total <= floor or child.slot != NOWHERE:
                     continue
-                new = fresh[_index(size)]
+                new = fresh[index(size)]
                 new.node, new.token, new.blank, new.voiced, new.total = node, token, 0, total, total
                 size, best, changed = size + 1, max(best, total), True
                 floor = max(floor, keep * (total if rules is None else total * child.unlent))
@@ -179,9 +189,9 @@ def _frame(
         if size == 0:
             return 0
         for slot in range(len(beam)):
-            prefixes[_index(beam[slot].node)].slot = NOWHERE
+            prefixes[index(beam[slot].node)].slot = NOWHERE
         for slot in range(size):
-            prefixes[_index(fresh[slot].node)].slot = slot
+            prefixes[index(fresh[slot].node)].slot = slot
     if not 1e-20 < best < 1e20:
         _rescale(state, fresh[:size], best)
     state.size, state.side = size, 1 - state.side
@@ -207,16 +217,16 @@ def _carry(
     floor, best, worst, within, across = _TINY, 0.0, math.inf, 0.0, 0.0
     for slot in range(len(beam)):
         old, new = beam[slot], fresh[slot]
-        prefix = prefixes[_index(old.node)]
-        above = prefixes[_index(prefix.parent)].slot
-        parent = beam[_index(max(above, 0))]  # read in any case: a branch here is unpredictable
+        prefix = prefixes[index(old.node)]
+        above = prefixes[index(prefix.parent)].slot
+        parent = beam[index(max(above, 0))]  # read in any case: a branch here is unpredictable
         arriving = parent.blank if parent.token == old.token else parent.total
         arriving *= (above != NOWHERE) & (old.node != 0)
         if rules is not None:
             arriving *= prefix.factor
         new.node, new.token = old.node, old.token
-        new.blank = old.total * probs[_index(blank)]
-        new.voiced = (old.voiced + arriving) * probs[_index(old.token)]
+        new.blank = old.total * probs[index(blank)]
+        new.voiced = (old.voiced + arriving) * probs[index(old.token)]
         new.total = total = new.blank + new.voiced
         best, worst = max(best, total), min(worst, total)
         if rules is None:
@@ -275,7 +285,7 @@ def _select(
         floor, ties = _nth_largest(scratch[0], scratch[1], count, most)
     kept = 0
     for i in range(size):
-        old, new = entries[i], entries[_index(kept)]
+        old, new = entries[i], entries[index(kept)]
         total = old.total  # field by field: one wide copy would stall on the stores just made
         new.node, new.token, new.blank, new.voiced = old.node, old.token, old.blank, old.voiced
         new.total = total

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..jit import inline_kernel, kernel
+from ..jit import index, inline_kernel, kernel
 from ..spelling import BREAK
 from .trie import NOWHERE, build_trie, child
 
@@ -17,6 +17,7 @@ HOT_STATE = np.dtype(
         ("fallback", np.int64),
         ("exits", np.int64),  # a bit for each edge's symbol, modulo 64, which spares most look-ups
         ("exp_gain", np.float64),
+        ("lent", np.float64),  # exp(loan)
         ("unlent", np.float64),  # exp(-loan)
     ]
 )
@@ -48,17 +49,21 @@ def build_automaton(
     for _ in range(symbols_per_token if patterns else 0):
         _bound_gains(states, order, trie.parents, np.zeros(len(trie)))
     states["exp_gain"] = np.exp(np.minimum(states["gain"], 300))
-    states["unlent"] = np.exp(-states["loan"])
+    states["lent"], states["unlent"] = np.exp(states["loan"]), np.exp(-states["loan"])
     return trie.edges, states
 
 
 @inline_kernel
 def follow(edges: np.ndarray, states: np.ndarray, state: int, symbol: int) -> int:
     while True:
-        after = child(edges, state, symbol) if states[state].exits >> (symbol & 63) & 1 else NOWHERE
+        after = (
+            child(edges, state, symbol)
+            if states[index(state)].exits >> (symbol & 63) & 1
+            else NOWHERE
+        )
         if after != NOWHERE or state == 0:
             return max(after, 0)
-        state = states[state].fallback
+        state = states[index(state)].fallback
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import brief_kernel, inline_kernel, kernel
+from ..jit import brief_kernel, index, inline_kernel, kernel
 from ..lm.ngrams import query
 from ..spelling import BREAK
 from .hotwords import follow
@@ -98,12 +98,12 @@ def empty_prefix() -> np.ndarray:
 @inline_kernel
 def word_choices(rules: Rules, prefix: Record, token: int) -> tuple[int, int, int]:
     """The ways to add a token: closing the entries `first` to `stop`, or `other` unless it is 0."""
-    settings, kind = rules.settings[0], rules.tokens[token]
+    settings, kind = rules.settings[0], rules.tokens[index(token)]
     if not (kind.may_start_word and settings.has_words and prefix.letters):
         return 0, 0, NO_WORD
     if prefix.spelled == NOWHERE:
         return 0, 0, UNLISTED_WORD
-    node = rules.word_nodes[prefix.spelled]
+    node = rules.word_nodes[index(prefix.spelled)]
     if not kind.starts_word:
         return node.first, node.stop, NO_WORD
     return node.first, node.stop, 0 if settings.closed or node.stop > node.first else UNLISTED_WORD
@@ -112,7 +112,7 @@ def word_choices(rules: Rules, prefix: Record, token: int) -> tuple[int, int, in
 @inline_kernel
 def extend(rules: Rules, old: Record, token: int, word: int, new: Record) -> bool:
     """Score `new` as `old` plus a token that closes `word`. False if the lexicon forbids it."""
-    settings, kind = rules.settings[0], rules.tokens[token]
+    settings, kind = rules.settings[0], rules.tokens[index(token)]
     spelled, letters, lm_word = old.spelled, old.letters, kind.lm_word
     closes = letters > 0 and (kind.starts_word or word != NO_WORD)
     if closes:
@@ -121,7 +121,7 @@ def extend(rules: Rules, old: Record, token: int, word: int, new: Record) -> boo
     if settings.has_words:
         for at in range(kind.first, kind.stop):
             if spelled != NOWHERE:
-                spelled = child(rules.word_edges, spelled, rules.symbols[at])
+                spelled = child(rules.word_edges, spelled, rules.symbols[index(at)])
         if spelled == NOWHERE and settings.closed:
             return False
     new.spelled, new.letters = spelled, letters
@@ -130,7 +130,7 @@ def extend(rules: Rules, old: Record, token: int, word: int, new: Record) -> boo
     if word != NO_WORD:
         closed_word, cost = settings.unknown_word, settings.letter_cost * old.letters
         if word != UNLISTED_WORD:
-            entry = rules.word_entries[word]
+            entry = rules.word_entries[index(word)]
             closed_word, cost, hot_symbol = entry.lm_word, entry.spelling_cost, entry.hot_symbol
         if closed_word != NOT_SCORED:
             log_prob, state = query(rules.ngrams, state, closed_word)
@@ -146,25 +146,27 @@ def extend(rules: Rules, old: Record, token: int, word: int, new: Record) -> boo
         if hot_symbol:
             hot = follow(rules.hot_edges, rules.hot_states, hot, hot_symbol)
         for at in range(kind.first - closes, kind.stop):
-            symbol = _BREAK if at < kind.first else rules.symbols[at]
+            symbol = _BREAK if at < kind.first else rules.symbols[index(at)]
             hot = follow(rules.hot_edges, rules.hot_states, hot, symbol)
-            bonus += rules.hot_states[hot].earned
+            bonus += rules.hot_states[index(hot)].earned
     new.hot_state = hot
     new.settled = old.settled + settings.lm_weight * log_prob + bonus
     anticipate(rules, new)
-    new.factor = _exp(new.foreseen - old.foreseen) * (old.unlent / new.unlent)
+    new.factor = _exp(new.foreseen - old.foreseen) * (
+        old.unlent * rules.hot_states[index(hot)].lent
+    )
     return True
 
 
 @inline_kernel
 def anticipate(rules: Rules, prefix: Record) -> None:
     """Fill in what a prefix can expect. Look-ahead only falls as a word is spelled out."""
-    settings, hot = rules.settings[0], rules.hot_states[prefix.hot_state]
+    settings, hot = rules.settings[0], rules.hot_states[index(prefix.hot_state)]
     ahead = 0.0
     if prefix.spelled == NOWHERE:
         ahead = settings.unknown_log_prob - settings.letter_cost * prefix.letters
     elif prefix.spelled:
-        ahead = rules.word_nodes[prefix.spelled].look_ahead
+        ahead = rules.word_nodes[index(prefix.spelled)].look_ahead
     ahead *= settings.lm_weight
     prefix.foreseen = prefix.settled + ahead
     prefix.unlent, prefix.within = hot.unlent, hot.exp_gain
@@ -177,7 +179,7 @@ def anticipate(rules: Rules, prefix: Record) -> None:
 @inline_kernel
 def expected(rules: Rules, prefix: Record) -> float:
     """All that a prefix's score holds beside the acoustics."""
-    return prefix.foreseen + rules.hot_states[prefix.hot_state].loan
+    return prefix.foreseen + rules.hot_states[index(prefix.hot_state)].loan
 
 
 @inline_kernel
@@ -187,18 +189,20 @@ def _exp(x: float) -> float:
 
 @inline_kernel
 def link(prefixes: np.ndarray, node: int, parent: int, token: int, word: int) -> None:
-    prefix = prefixes[node]
+    prefix = prefixes[index(node)]
     prefix.parent, prefix.token, prefix.word = parent, token, word
     prefix.first_child = prefix.slot = NOWHERE
-    prefix.next_sibling = prefixes[parent].first_child
-    prefixes[parent].first_child = node
+    prefix.next_sibling = prefixes[index(parent)].first_child
+    prefixes[index(parent)].first_child = node
 
 
 @inline_kernel
 def find_child(prefixes: np.ndarray, parent: int, token: int, word: int) -> int:
-    node = prefixes[parent].first_child
-    while node != NOWHERE and (prefixes[node].token != token or prefixes[node].word != word):
-        node = prefixes[node].next_sibling
+    node = prefixes[index(parent)].first_child
+    while node != NOWHERE and (
+        prefixes[index(node)].token != token or prefixes[index(node)].word != word
+    ):
+        node = prefixes[index(node)].next_sibling
     return node
 
 

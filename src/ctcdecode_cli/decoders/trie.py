@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..hashtable import pair_key, probe, slots_for
-from ..jit import inline_kernel, kernel
+from ..jit import index, inline_kernel, kernel
 
 NOWHERE = -1
 EDGE = np.dtype([("key", np.uint64), ("child", np.int32)])
@@ -48,7 +48,7 @@ def build_trie(strings: Sequence[str]) -> Trie:
 
 @inline_kernel
 def child(edges: np.ndarray, node: int, symbol: int) -> int:
-    edge = edges[probe(edges, pair_key(node, symbol))]
+    edge = edges[index(probe(edges, pair_key(node, symbol)))]
     return edge.child if edge.key else NOWHERE
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..hashtable import probe
-from ..jit import inline_kernel, kernel
+from ..jit import index, inline_kernel, kernel
 
 WORD = np.dtype([("key", np.uint64), ("id", np.int64)])
 FULL, MORE, SECTION, MALFORMED, POSITIVE, UNKNOWN_WORD = range(6)
@@ -20,18 +20,13 @@ _TENS = 10.0 ** np.arange(-330, 301)
 
 
 @inline_kernel
-def _byte(data: np.ndarray, at: int) -> int:
-    return data[np.uint64(at)]  # unsigned, to spare numba's test for a negative index
-
-
-@inline_kernel
 def _ends_line(byte: int) -> bool:
     return (byte == _NEWLINE) | (byte == _RETURN)
 
 
 @inline_kernel
 def _skip_gap(data: np.ndarray, at: int) -> int:
-    while _byte(data, at) == _SPACE or _byte(data, at) == _TAB:
+    while data[index(at)] == _SPACE or data[index(at)] == _TAB:
         at += 1
     return at
 
@@ -40,16 +35,16 @@ def _skip_gap(data: np.ndarray, at: int) -> int:
 def _read_word(data: np.ndarray, at: int) -> tuple[np.uint64, int]:
     """The word's FNV-1a hash, never 0, and where it ends."""
     key = np.uint64(0xCBF29CE484222325)
-    while _byte(data, at) != _SPACE and _byte(data, at) != _TAB and not _ends_line(_byte(data, at)):
-        key = (key ^ np.uint64(_byte(data, at))) * np.uint64(0x100000001B3)
+    while data[index(at)] != _SPACE and data[index(at)] != _TAB and not _ends_line(data[index(at)]):
+        key = (key ^ np.uint64(data[index(at)])) * np.uint64(0x100000001B3)
         at += 1
     return max(key, np.uint64(1)), at
 
 
 @inline_kernel
 def _read_digits(data: np.ndarray, at: int, value: float) -> tuple[float, int]:
-    while _ZERO <= _byte(data, at) <= _ZERO + 9:
-        value = value * 10 + (_byte(data, at) - _ZERO)
+    while _ZERO <= data[index(at)] <= _ZERO + 9:
+        value = value * 10 + (data[index(at)] - _ZERO)
         at += 1
     return value, at
 
@@ -57,21 +52,21 @@ def _read_digits(data: np.ndarray, at: int, value: float) -> tuple[float, int]:
 @inline_kernel
 def _read_number(data: np.ndarray, at: int) -> tuple[float, int]:
     """The number, or NaN if there is none, and where it ends."""
-    sign = -1.0 if _byte(data, at) == _MINUS else 1.0
-    at += _byte(data, at) == _MINUS or _byte(data, at) == _PLUS
-    if sign < 0 and _byte(data, at) | _LOWER_CASE == _I:  # -inf
+    sign = -1.0 if data[index(at)] == _MINUS else 1.0
+    at += data[index(at)] == _MINUS or data[index(at)] == _PLUS
+    if sign < 0 and data[index(at)] | _LOWER_CASE == _I:  # -inf
         return _NEVER, _read_word(data, at)[1]
     value, end = _read_digits(data, at, 0.0)
     digits, exponent = end - at, 0.0
-    if _byte(data, end) == _POINT:
+    if data[index(end)] == _POINT:
         at = end + 1
         value, end = _read_digits(data, at, value)
         digits, exponent = digits + end - at, at - end
-    if _byte(data, end) | _LOWER_CASE == _E:
-        down = _byte(data, end + 1) == _MINUS
-        power, end = _read_digits(data, end + 1 + (down or _byte(data, end + 1) == _PLUS), 0.0)
+    if data[index(end)] | _LOWER_CASE == _E:
+        down = data[index(end + 1)] == _MINUS
+        power, end = _read_digits(data, end + 1 + (down or data[index(end + 1)] == _PLUS), 0.0)
         exponent += -power if down else power
-    if not 0 < digits < 300 or _byte(data, end) > _SPACE:
+    if not 0 < digits < 300 or data[index(end)] > _SPACE:
         return math.nan, end
     return max(sign * value * _TENS[int(min(max(exponent, -330), 300)) + 330], _NEVER), end
 
@@ -97,10 +92,10 @@ def parse_lines(
     row, order = 0, ids.shape[1]
     while at < len(data):
         line = at = _skip_gap(data, at)
-        if _ends_line(_byte(data, at)):
+        if _ends_line(data[index(at)]):
             at += 1
             continue
-        if _byte(data, at) == _BACKSLASH:
+        if data[index(at)] == _BACKSLASH:
             return SECTION, line, row
         if row == len(ids):
             return FULL, line, row
@@ -123,9 +118,9 @@ def parse_lines(
             ids[row, position], places[row, 0], places[row, 1] = entry.id, start, at
 
         at, backoff = _skip_gap(data, at), 0.0
-        if not _ends_line(_byte(data, at)):
+        if not _ends_line(data[index(at)]):
             backoff, at = _read_number(data, at)
-            if not backoff < -_NEVER or not _ends_line(_byte(data, _skip_gap(data, at))):
+            if not backoff < -_NEVER or not _ends_line(data[_skip_gap(data, at)]):
                 return MALFORMED, line, row
         numbers[row, 0], numbers[row, 1] = min(log_prob, 0.0) * _LN_10, backoff * _LN_10
         row += 1
