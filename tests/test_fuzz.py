@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import random
+import string
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,10 @@ import soundfile
 import torch
 from helpers import PlainModel, random_orders, write_arpa
 
-from ctcdecode_cli import BeamDecoder, InputError, Vocabulary, read_vocabulary
+from ctcdecode_cli import BeamDecoder, InputError, Vocabulary, align, read_vocabulary
 from ctcdecode_cli.audio import read_audio
 from ctcdecode_cli.corpora import open_corpus
+from ctcdecode_cli.files import read_text
 from ctcdecode_cli.formats.emission_files import write_emissions
 from ctcdecode_cli.formats.transcripts import read_transcripts
 from ctcdecode_cli.formats.word_lists import read_hotwords
@@ -23,6 +25,7 @@ from ctcdecode_cli.hypothesis import Clock
 from ctcdecode_cli.jobs.recognition import decoding, process
 from ctcdecode_cli.jobs.sources import SavedSource
 from ctcdecode_cli.models import load_model
+from ctcdecode_cli.text import spoken_words
 from ctcdecode_cli.utterance import Utterance
 
 ROUNDS = int(os.environ.get("CTCDECODE_FUZZ_ROUNDS", 150))
@@ -83,6 +86,12 @@ def audio(path):
     assert np.isfinite(read_audio(Utterance("", path), 16000)).all()
 
 
+def typed(path):
+    text = read_text(path)
+    assert all(word and word == word.strip() for word in spoken_words(text))
+    assert align(np.zeros((999, 29)) - 1, text, Vocabulary("_|'" + string.ascii_lowercase)).words
+
+
 def tone(format):
     return saved(lambda file: soundfile.write(file, np.sin(np.arange(300)), 16000, format=format))
 
@@ -93,6 +102,14 @@ TARGETS = {
     "v.txt": (b"_ 0\n| 1\na 2\nb 3\n", vocabulary),
     "v.lines": ("<blank>\n▁a\nb\n##c\n".encode(), vocabulary),
     "v.json": (b'{"<pad>": 0, "|": 1, "a": 2}', vocabulary),
+    "v.vocab": ("<blk>\t0\nĠa\t-1.5\n<0x41>\t0\n".encode(), vocabulary),
+    "v.arrows": (b"'_' => 0\n'a' => 1\n===\n", vocabulary),
+    "tokenizer.json": (
+        b'{"added_tokens": [{"id": 1, "content": "_"}], "model": {"vocab": [["a", 0]]}}',
+        vocabulary,
+    ),
+    "t.ctm": (b"u 1 0.5 0.1 a 0.9\nu A 0.0 0.2 b\n", read_transcripts),
+    "text": ("-$1,200.50 million at 9:05 pm, 21st [x] İ's 1990s ß".encode(), typed),
     "lexicon": (b"ab a b |\nba(2)\t0.5\tb a\na,a\n", lambda path: search(lexicon=path)),
     "hotwords": (b"ab:2\na b\t1.5\nb\n", lambda path: search(hotwords=read_hotwords(path))),
     "m.csv": (b'id,path,text,start,end\nu,a.wav,"a, b",0,1.5\nv,a.wav,c,,\n', corpus),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 SUITES = [
     *("search", "guided", "arpa", "scoring", "alignment"),
-    *("commands", "scale", "networks", "long_audio"),
+    *("commands", "scale", "api", "networks", "long_audio"),
 ]
 ON_REQUEST = ["accuracy", "word_edges"]
 

@@ -4,13 +4,14 @@ import math
 import time
 from dataclasses import replace
 
+import guided
 import numpy as np
 import pocketsphinx
 import soundfile
 import soxr
 from common import EmissionSet, made, model_set, row, sample, wav2vec2_set, word_lm
 
-from ctcdecode_cli import BeamDecoder, GreedyDecoder
+from ctcdecode_cli import BeamDecoder, GreedyDecoder, LanguageModel
 from ctcdecode_cli.audio import read_audio
 from ctcdecode_cli.emissions import Emissions
 from ctcdecode_cli.jobs.tuning import tune
@@ -35,6 +36,7 @@ def run(settings):
     _decoders(settings)
     _savings(settings)
     _allphone(settings)
+    _beside_peers(settings)
 
 
 def _decoders(settings):
@@ -75,6 +77,16 @@ def _decoders(settings):
         found = [[best for best, *_ in decoder.decode_batch(test.matrices)] for decoder in decoders]
         rates = [f"{test.error_rate(h.text for h in some):.2f}" for some in found]
         row(name, point, *[*rates, "-"][:2], *_areas(test, found[0]))
+
+
+def _beside_peers(settings):
+    """`guided`'s comparison on nine times the words, none of them the same."""
+    model, options = "hf:facebook/wav2vec2-base-960h", ("--precision", "bfloat16")
+    sets = (
+        model_set(settings, model, every, split, options, 1)
+        for every, split in ((2, "dev-clean"), (3, "dev-other"))
+    )
+    guided.compare(*sets, LanguageModel(word_lm(settings)))
 
 
 def _areas(data, hypotheses):

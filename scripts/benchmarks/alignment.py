@@ -1,10 +1,11 @@
-"""The best path for known tokens, beside torchaudio's `forced_align`."""
+"""The best path, and all of `align`, beside torchaudio's `forced_align` and `merge_tokens`."""
 
 import numpy as np
 import torch
-from common import fastest, model_set, row, wav2vec2_set
-from torchaudio.functional import forced_align
+from common import fastest, in_turn, model_set, row, wav2vec2_set
+from torchaudio.functional import forced_align, merge_tokens
 
+from ctcdecode_cli import align
 from ctcdecode_cli.alignment.viterbi import best_path
 from ctcdecode_cli.spelling import tokenise
 
@@ -27,3 +28,18 @@ def _compare(data):
     gains = np.subtract(found, [scores.double().sum().item() for scores in truth])
     times = 1e6 * ours / len(pairs), 1e6 * theirs / len(pairs), theirs / ours
     row(data.name, *times, f"{sum(abs(gains) < 1e-3)} of {len(gains)}", sum(gains >= 1e-3))
+
+    def peer():
+        found = (forced_align(*pair) for pair in tensors)
+        return [merge_tokens(path[0], scores[0].exp()) for path, scores in found]
+
+    given = list(zip(data.matrices, data.references, strict=True))
+    ours, theirs = in_turn(
+        lambda: [align(*pair, data.vocabulary).tokens for pair in given], peer, rounds=5
+    )
+    row(
+        f"{data.name}, text to spans",
+        1e6 * ours / len(pairs),
+        1e6 * theirs / len(pairs),
+        theirs / ours,
+    )

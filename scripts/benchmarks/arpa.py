@@ -1,5 +1,6 @@
-"""Loading ARPA files beside KenLM, and `lm build` beside irstlm."""
+"""Loading ARPA files beside KenLM, and `lm build` beside irstlm and lmplz."""
 
+import shutil
 import sys
 
 import numpy as np
@@ -21,13 +22,10 @@ print(time.perf_counter() - started)
 
 
 def run(settings):
-    tiny, large = settings.work / "tiny.arpa", settings.work / "large.arpa"
+    tiny = settings.work / "tiny.arpa"
     with tiny.open("w") as file:
         write_model([["a"]], 2, [], file)
-    if not large.exists():
-        ranks = np.random.default_rng(0).zipf(1.1, (470_000, 20)) % 200_000
-        with large.open("w") as file:
-            write_model((list(map(str, words.tolist())) for words in ranks), 4, [], file)
+    made_up = [_made_up(settings.work / f"zipf-{n}.arpa", n) for n in (47_000, 150_000, 470_000)]
 
     def load(path, module="ctcdecode_cli", name="LanguageModel"):
         done = process(sys.executable, "-c", LOAD.format(module, name), tiny, path)
@@ -35,33 +33,48 @@ def run(settings):
 
     row("million n-grams", "first load, s", "KenLM's", "cached, ms", "peak bytes an n-gram")
     load(tiny)
-    for path in (word_lm(settings), large):
-        path.touch()
-        tiny.touch()
-        (first, megabytes), (cached, _) = load(path), load(path)
+    for path in (word_lm(settings), *made_up):
+        first, megabytes = min(path.touch() or load(path) for _ in range(3))
+        cached, _ = load(path)
         count = len(LanguageModel(path).ngrams) / 1.5
         row(
             count / 1e6,
             first,
-            load(path, "kenlm", "Model")[0],
+            min(load(path, "kenlm", "Model")[0] for _ in range(3)),
             1000 * cached,
             megabytes * 2**20 / count,
         )
 
     text = settings.data / "train-clean-100.txt.gz"
     marked, theirs = settings.work / "marked.txt", settings.work / "irstlm.arpa"
-    lines = read_sentences(str(text), None, "words", False, True)
-    marked.write_text("".join(f"<s> {' '.join(words)} </s>\n" for words in lines))
+    plain, ours = settings.work / "plain.txt", settings.work / "ours.arpa"
+    lines = list(map(" ".join, read_sentences(str(text), None, "words", False, True)))
+    plain.write_text("".join(f"{line}\n" for line in lines))
+    marked.write_text("".join(f"<s> {line} </s>\n" for line in lines))
     options = f"-tr={marked}", "-n=3", "-lm=ikn", "-bo=yes", "-ps=no", f"-o={theirs}"
     builds = {
-        word_lm(settings): process(*CTCDECODE, "lm", "build", text, "-o", word_lm(settings)),
+        ours: process(*CTCDECODE, "lm", "build", plain, "-o", ours, repeat=3),
         theirs: process("irstlm", "tlm", *options),
     }
+    if shutil.which("lmplz"):
+        path = settings.work / "lmplz.arpa"
+        builds[path] = process(
+            "lmplz", "-o", 3, "-S", "1G", "--text", plain, "--arpa", path, repeat=3
+        )
     row(
         "3-gram", "build, s", "MB", "dev-clean perplexity, unknown words left out", "most off KenLM"
     )
     for path, build in builds.items():
         row(path.name, build.seconds, round(build.megabytes), *_perplexity(settings, path))
+
+
+def _made_up(path, sentences):
+    """A 4-gram over words whose frequencies follow Zipf's law."""
+    if not path.exists():
+        ranks = np.random.default_rng(0).zipf(1.1, (sentences, 20)) % 200_000
+        with path.open("w") as file:
+            write_model((list(map(str, words.tolist())) for words in ranks), 4, [], file)
+    return path
 
 
 def _perplexity(settings, path):

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import plain_loop
 import torch
-from common import CTCDECODE, HERE, process, row, sample, wav2vec2_set
+from common import CTCDECODE, EVERY_CACHE, HERE, process, row, sample, wav2vec2_set
 
 from ctcdecode_cli.models import checkpoint_path
 from ctcdecode_cli.models.lstm import LstmNetwork
@@ -24,6 +24,9 @@ def run(settings):
     }.items():
         done = process(*command, repeat=5)
         row(name, done.seconds, round(done.megabytes))
+    for name, cold in (("a new transcript", EVERY_CACHE[:1]), ("the first run ever", EVERY_CACHE)):
+        done = process(*CTCDECODE, "decode", "--index", 0, *root, repeat=3, cold=cold)
+        row(f"decode --index 0, {name}", done.seconds, round(done.megabytes))
 
     full_size = settings.work / "full-size.pt"
     torch.manual_seed(0)
@@ -47,6 +50,7 @@ def run(settings):
     )
     row("full size: emit's largest difference from the plain pass", float(apart))
 
+    process(*CTCDECODE, "eval", "dev-clean", *root)  # fills the caches
     row("eval dev-clean", "s", "MB", "times the plain loop's speed", "PER")
     for name, path in (("lstm", checkpoint_path("lstm")), ("full size, random", full_size)):
         split = settings.root / "LibriSpeech/dev-clean"
@@ -59,8 +63,12 @@ def run(settings):
             plain.output.strip()[:5],
         )
         process(*CTCDECODE, "eval", "demo", "--model", path, "--precision", "int8")  # converts it
-        for precision in ("float32", "int8"):
+        for precision, cold in (("float32", ()), ("int8", ()), ("float32", EVERY_CACHE)):
             options = "--model", path, "--precision", precision
-            ours = process(*CTCDECODE, "eval", "dev-clean", *root, *options)
+            ours = process(*CTCDECODE, "eval", "dev-clean", *root, *options, cold=cold)
             figures = ours.seconds, round(ours.megabytes), plain.seconds / ours.seconds
-            row(f"{name}, {precision}", *figures, ours.output.split()[1])
+            row(
+                f"{name}, {precision}" + ", empty caches" * bool(cold),
+                *figures,
+                ours.output.split()[1],
+            )

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from ctcdecode_cli.scoring.edits import Counts, Transcribed, count_edits
 from ctcdecode_cli.scoring.rule import Rule
 
 CTCDECODE = [sys.executable, "-m", "ctcdecode_cli"]
+EVERY_CACHE = ("CTCDECODE_CACHE", "NUMBA_CACHE_DIR")
 HERE = Path(__file__).parent
 
 
@@ -33,6 +35,12 @@ def fastest(function, seconds=1.0, most=15):
     return min(times), result
 
 
+def in_turn(*functions, rounds=30):
+    """Each one's least time. They take turns, so that a slow spell of the machine hits them all."""
+    times = [[fastest(function, most=1)[0] for function in functions] for _ in range(rounds)]
+    return np.min(times, 0).tolist()
+
+
 @dataclass
 class Process:
     seconds: float
@@ -40,13 +48,20 @@ class Process:
     output: str
 
 
-def process(*command, repeat=1):
-    """The quickest of several runs of a command, with its peak resident memory."""
+def process(*command, repeat=1, cold=()):
+    """The quickest of several runs of a command, with its peak resident memory.
+
+    `cold` names the environment variables that point at a new, empty cache in each run.
+    """
     # A child's peak starts from its parent's, so a small process stands in between.
     launcher = [sys.executable, "-S", HERE / "measure.py"]
     runs = []
     for _ in range(repeat):
-        output = subprocess.check_output([*launcher, *map(str, command)], text=True)
+        with tempfile.TemporaryDirectory() as empty:
+            environment = os.environ | dict.fromkeys(cold, empty)
+            output = subprocess.check_output(
+                [*launcher, *map(str, command)], text=True, env=environment
+            )
         output, _, figures = output.rstrip().rpartition("\n")
         runs.append(Process(*map(float, figures.split()), output))
     return min(runs, key=lambda run: run.seconds)
@@ -65,8 +80,8 @@ def word_lm(settings):
     )
 
 
-def sample(settings, split="dev-clean", every=18):
-    return open_corpus(split, settings.root).utterances[::every]
+def sample(settings, split="dev-clean", every=18, first=0):
+    return open_corpus(split, settings.root).utterances[first::every]
 
 
 def manifest(path, utterances):
@@ -108,11 +123,11 @@ def wav2vec2_set(settings, split="dev-clean"):
     return _read(settings, "wav2vec2", settings.data / f"wav2vec2/{split}.npz", vocabulary, split)
 
 
-def model_set(settings, model, every=18, split="dev-clean", options=()):
+def model_set(settings, model, every=18, split="dev-clean", options=(), first=0):
     from ctcdecode_cli.formats.emission_files import EmissionFile
 
-    listed = manifest(settings.work / "sample.tsv", sample(settings, split, every))
-    path = settings.work / f"{model.rpartition('/')[2]}-{split}-{every}.npz"
+    listed = manifest(settings.work / "sample.tsv", sample(settings, split, every, first))
+    path = settings.work / f"{model.rpartition('/')[2]}-{split}-{every}-{first}.npz"
     made(path, "emit", listed, "--model", model, *options)
     return _read(settings, model, path, EmissionFile(path).vocabulary, split)
 

@@ -6,7 +6,7 @@ import itertools
 import ctc_beam_decoder
 import numpy as np
 import peers
-from common import fastest, row, wav2vec2_set, word_lm
+from common import in_turn, row, wav2vec2_set, word_lm
 
 from ctcdecode_cli import BeamDecoder, LanguageModel
 
@@ -15,9 +15,17 @@ UNKNOWN_COSTS = (1.0, 1.5, 2.0)
 
 
 def run(settings):
-    data, tuning = wav2vec2_set(settings), wav2vec2_set(settings, "dev-other")
-    vocabulary, lm = data.vocabulary, LanguageModel(word_lm(settings))
-    words = [word for word in lm.words if not word.startswith("<")]
+    data = wav2vec2_set(settings)
+    lm = LanguageModel(word_lm(settings))
+    compare(data, wav2vec2_set(settings, "dev-other"), lm)
+    hotwords = np.random.default_rng(0).choice(_words(lm), 1000, replace=False).tolist()
+    for name, options in (("no LM", {}), ("word LM", {"lm": lm})):
+        _hotwords_and_threads(name, data, hotwords, options)
+
+
+def compare(data, tuning, lm):
+    """Each decoder's weights are the best of one grid on `tuning`."""
+    vocabulary, words = data.vocabulary, _words(lm)
 
     def ours(**options):
         decoder = functools.cache(
@@ -44,22 +52,23 @@ def run(settings):
         )
         best = min(grid, key=lambda p, make=make: tuning.error_rate(map(make(*p), tuning.matrices)))
         row(name, best, *data.time(make(*best)))
+    for name, options in (("no LM: ours", {}), ("word LM: ours, untuned", {"lm": lm})):
+        row(name, "-", *data.time(best_text(BeamDecoder(vocabulary, 100, **options))))
 
-    hotwords = np.random.default_rng(0).choice(words, 1000, replace=False).tolist()
-    row("1,000 hotwords", "us a frame without", "with", "ratio")
-    for name, options in (("no LM", {}), ("word LM", {"lm": lm})):
-        decoders = (BeamDecoder(vocabulary, 100, hotwords=h, **options) for h in ([], hotwords))
-        without, with_them = (data.time(best_text(decoder))[0] for decoder in decoders)
-        row(name, without, with_them, with_them / without)
 
-    row("decode_batch", "ms on one thread", "on two", "ratio")
-    for name, options in (("no LM", {}), ("word LM", {"lm": lm})):
-        decoder, batch = BeamDecoder(vocabulary, 100, **options), data.matrices * 4
-        one, two = (
-            1000 * fastest(lambda n=n, d=decoder, b=batch: d.decode_batch(b, threads=n), 2)[0]
-            for n in (1, 2)
-        )
-        row(name, one, two, one / two)
+def _hotwords_and_threads(name, data, hotwords, options):
+    plain, hot = (BeamDecoder(data.vocabulary, 100, hotwords=h, **options) for h in ([], hotwords))
+    without, with_them = in_turn(
+        *(lambda d=decoder: [*map(best_text(d), data.matrices)] for decoder in (plain, hot))
+    )
+    row(name, "time with 1,000 hotwords, against none", with_them / without)
+    batch = data.matrices * 4
+    one, two = in_turn(*(lambda n=n: plain.decode_batch(batch, threads=n) for n in (1, 2)))
+    row(name, "speed of decode_batch on two threads, against one", one / two)
+
+
+def _words(lm):
+    return [word for word in lm.words if not word.startswith("<")]
 
 
 def best_text(decoder):

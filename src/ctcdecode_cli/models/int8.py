@@ -4,6 +4,7 @@ import logging
 import tempfile
 import warnings
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +31,18 @@ class Int8Lstm(nn.Module):
             raise _missing() from None
         self._layers, self._width = lstm.num_layers, lstm.hidden_size
         name = digest(identity, onnxruntime.__version__)
-        try:
-            graph = cache_path("int8-1", name).read_bytes()
-        except OSError:
-            log.info("converting the model to int8; later runs skip this")
-            graph = _convert(lstm)
-            with suppress(OSError), write_atomically(cache_path("int8-1", name)) as file:
-                file.write(graph)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the threads each have a batch of their own
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        run = partial(
+            onnxruntime.InferenceSession, sess_options=options, providers=["CPUExecutionProvider"]
+        )
+        try:
+            self._session = run(cache_path("int8-1", name).read_bytes())
+        except Exception:  # missing, or damaged in one of the ways that ONNX Runtime has names for
+            log.info("converting the model to int8; later runs skip this")
+            self._session = run(graph := _convert(lstm))
+            with suppress(OSError), write_atomically(cache_path("int8-1", name)) as file:
+                file.write(graph)
 
     def forward(self, frames: Tensor, state: State | None) -> tuple[Tensor, State]:
         zeros = torch.zeros(self._layers, frames.shape[1], self._width)
