@@ -145,3 +145,19 @@ def test_case_counts_when_both_sides_have_it():
     lm = write_arpa("lm", {"Aa": -0.1, "aa": -3})
     rows = [[0, 0, 0.6, 0.4], [1, 0, 0, 0], [0, 0, 1, 0]]
     assert BeamDecoder(Vocabulary("_|aA"), lm=lm).decode(rows)[0].text == "Aa"
+
+
+@pytest.mark.parametrize(
+    "line, cause", [("-1\tw7 w7", "twice"), ("-1\tw7 x", "1-grams"), ("x", "expected")]
+)
+def test_a_fault_deep_in_a_large_file_names_its_line(line, cause):
+    words = [f"w{i}" for i in range(300)]
+    path = write_arpa(
+        "lm", dict.fromkeys(words, -1), {f"{a} {b}": -2 for a in words for b in words}
+    )
+    assert LanguageModel(path).log10_probs(["w299", "w299"]) == approx([-1, -2])
+    lines = path.read_text().split("\n")
+    lines[80_000] = line
+    path.write_text("\n".join(lines))
+    with pytest.raises(InputError, match=f"line 80001: .*{cause}"):
+        LanguageModel(path)

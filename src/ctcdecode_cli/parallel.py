@@ -6,6 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -34,6 +35,15 @@ def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int) -> I
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def one_ahead(items: Iterator[T]) -> Iterator[T]:
+    """The same items, each made on another thread while the one before it is being used."""
+    with ThreadPoolExecutor(1) as pool:
+        coming: Future[list[T]] = pool.submit(list, islice(items, 1))
+        while made := coming.result():
+            coming = pool.submit(list, islice(items, 1))
+            yield from made
 
 
 def start_python(module: str, *arguments: str, **options: Any) -> subprocess.Popen[str]:

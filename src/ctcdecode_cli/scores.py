@@ -205,7 +205,7 @@ def _normalise_block(scores: Matrix, log_probs: Matrix, totals: np.ndarray) -> t
 
 
 @kernel
-def _fault(top: float, total: float, columns: int) -> int:
+def _fault(top: np.float32, total: np.float32, columns: int) -> int:
     """For a row whose total is NaN, or whose scores are all the same."""
     if math.isinf(top):
         return _INFINITE if top > 0 else _IMPOSSIBLE

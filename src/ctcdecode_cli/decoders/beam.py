@@ -23,6 +23,7 @@ from .prefixes import PREFIX, empty_prefix, trace
 from .words import Hotwords, Lexicon
 
 _ROOT = empty_prefix()
+_MOST_SPARE_BYTES = 1 << 22
 
 
 class BeamDecoder(Decoder):
@@ -89,7 +90,8 @@ class BeamDecoder(Decoder):
         search = _BeamSearch(self, space)
         search.feed(log_probs)
         found = search.finish()
-        self._spare.append(space)
+        if space.prefixes.nbytes < _MOST_SPARE_BYTES:
+            self._spare.append(space)
         return found
 
     def decode_group(self, items: Sequence[Any]) -> list[list[Hypothesis]]:

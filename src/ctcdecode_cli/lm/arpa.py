@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -12,11 +12,12 @@ from .. import limits
 from ..errors import InputError
 from ..files import open_bytes
 from ..hashtable import slots_for
+from ..parallel import one_ahead
 from . import arpa_kernel
 from .ngrams import ADDED, AT_ONCE, NGRAM, NO_CONTEXT, add_ngrams
 
-_BLOCK_BYTES = 1 << 18
-_ROWS = 1 << 14
+_BLOCK_BYTES = 1 << 19
+_ROWS = 1 << 15
 _TITLE_LINES = 1000
 _LINE = re.compile(rb"\s*([^\r\n]*)")
 _COUNT = re.compile(rb"ngram\s+(\d{1,9})\s*=\s*(\d{1,18})")
@@ -34,11 +35,28 @@ def read_arpa(path: Path) -> tuple[np.ndarray, bytes, int]:
         return _Reader(path, file).read()
 
 
+class _Block(NamedTuple):
+    text: bytes  # whole lines
+    first_line: int
+
+    def line_at(self, at: int) -> int:
+        return self.first_line + (self.text.count(b"\n", 0, at) or self.text.count(b"\r", 0, at))
+
+
+class _Rows(NamedTuple):
+    """What `parse_lines` found in a block."""
+
+    block: _Block
+    ids: np.ndarray
+    numbers: np.ndarray
+    places: np.ndarray
+
+
 class _Reader:
     def __init__(self, path: Path, file: io.BufferedIOBase) -> None:
         self._path, self._file = path, file
-        self._block = self._partial = b""  # whole lines, and the start of the one after them
-        self._at = self._lines_before = 0
+        self._block, self._at = _Block(b"", 1), 0
+        self._partial = b""  # the start of the line after the block
 
     def read(self) -> tuple[np.ndarray, bytes, int]:
         sizes, line = self._read_header()
@@ -53,17 +71,12 @@ class _Reader:
         for order, size in enumerate(sizes, 1):
             if line != b"\\%d-grams:" % order:
                 self._fail(f"expected \\{order}-grams:")
-            for ids, numbers, places in self._read_section(order, size, words):
+            for rows in one_ahead(self._read_section(order, size, words)):
                 if order == 1:
-                    names += [self._block[start:end] for start, end in places.tolist()]
+                    names += [rows.block.text[start:end] for start, end in rows.places.tolist()]
                 if order == len(sizes):
-                    numbers[:, 1] = np.nan
-                fault, row = add_ngrams(ngrams, ids, numbers, np.empty((3, AT_ONCE), np.int64))
-                if fault != ADDED:
-                    self._at = places[row, 0]
-                    self._fail(
-                        _NO_CONTEXT if fault == NO_CONTEXT else "this n-gram is listed twice"
-                    )
+                    rows.numbers[:, 1] = np.nan
+                self._add(ngrams, rows)
             line = self._read_line()
         if line != b"\\end\\":
             self._fail("expected \\end\\")
@@ -74,20 +87,23 @@ class _Reader:
             raise InputError(f"{self._path}: not UTF-8 text; save it as UTF-8") from None
         return ngrams, spelled, len(sizes)
 
-    def _read_section(
-        self, order: int, size: int, words: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """`parse_lines`' rows, some thousands at a time."""
-        rows = min(size, _ROWS)
-        ids, numbers = np.empty((rows, order), np.int32), np.empty((rows, 2), np.float32)
-        places, done = np.empty((rows, 2), np.int64), 0
+    def _add(self, ngrams: np.ndarray, rows: _Rows) -> None:
+        fault, row = add_ngrams(ngrams, rows.ids, rows.numbers, np.empty((3, AT_ONCE), np.int64))
+        if fault != ADDED:
+            cause = _NO_CONTEXT if fault == NO_CONTEXT else "this n-gram is listed twice"
+            self._fail(cause, rows.block.line_at(rows.places[row, 0]))
+
+    def _read_section(self, order: int, size: int, words: np.ndarray) -> Iterator[_Rows]:
+        done = 0
         while True:
-            data = np.frombuffer(self._block, np.uint8)
+            room = min(size - done, _ROWS)
+            ids, numbers = np.empty((room, order), np.int32), np.empty((room, 2), np.float32)
+            data, places = np.frombuffer(self._block.text, np.uint8), np.empty((room, 2), np.int64)
             stop, self._at, count = arpa_kernel.parse_lines(
-                data, self._at, words, done, ids[: size - done], numbers, places
+                data, self._at, words, done, ids, numbers, places
             )
             done += count
-            yield ids[:count], numbers[:count], places[:count]
+            yield _Rows(self._block, ids[:count], numbers[:count], places[:count])
             if stop in _FAULTS:
                 self._fail(_FAULTS[stop].format(order=order))
             if stop == arpa_kernel.FULL:
@@ -121,7 +137,7 @@ class _Reader:
 
     def _read_line(self) -> bytes:
         """The next line that is not blank, in lower case; empty at the end of the file."""
-        while (line := _LINE.match(self._block, self._at)) and not line[1]:
+        while (line := _LINE.match(self._block.text, self._at)) and not line[1]:
             if not self._read_block():
                 return b""
         assert line
@@ -131,19 +147,16 @@ class _Reader:
     def _read_block(self) -> bool:
         more = self._file.read(_BLOCK_BYTES)
         if not more and not self._partial:
-            self._at = max(len(self._block) - 1, 0)
+            self._at = max(len(self._block.text) - 1, 0)
             return False
-        self._lines_before += self._count_lines(len(self._block))
         data = self._partial + (more or b"\n")
         end = data.rfind(b"\n") + 1 or data.rfind(b"\r") + 1
-        self._block, self._partial, self._at = data[:end], data[end:], 0
+        self._block = _Block(data[:end], self._block.line_at(len(self._block.text)))
+        self._partial, self._at = data[end:], 0
         if len(self._partial) > limits.LINE_BYTES:
             self._fail("this line is far too long for an ARPA file")
         return True
 
-    def _count_lines(self, end: int) -> int:
-        return self._block.count(b"\n", 0, end) or self._block.count(b"\r", 0, end)
-
-    def _fail(self, fault: str) -> NoReturn:
-        line = self._lines_before + self._count_lines(self._at) + 1
+    def _fail(self, fault: str, line: int | None = None) -> NoReturn:
+        line = line or self._block.line_at(self._at)
         raise InputError(f"{self._path}, line {line}: {fault}; the file is cut short or damaged")
