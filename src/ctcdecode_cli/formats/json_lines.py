@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..files import read_text
 
 _SPACE = re.compile(r"\s*")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def parse_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
@@ -22,6 +23,12 @@ def parse_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         start = gap.end()
         try:
             value, end = decoder.raw_decode(text, start)
+            if _SURROGATE.search(text, start, end):  # only a file name's bytes may stand alone
+                json.dumps(value, ensure_ascii=False).encode(errors="surrogateescape")
+        except UnicodeEncodeError:
+            raise InputError(
+                f"{path}, line {line}: a \\u escape is half a character; fix it"
+            ) from None
         except (ValueError, RecursionError) as error:
             where, cause = getattr(error, "lineno", line), getattr(error, "msg", "too large")
             raise InputError(f"{path}, line {where}: not valid JSON ({cause}); fix it") from None

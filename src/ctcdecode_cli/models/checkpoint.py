@@ -50,7 +50,14 @@ def load_network(path: Path) -> Network:
         network = _build(checkpoint)
     except InputError:
         raise
-    except (AttributeError, LookupError, TypeError, ValueError, RuntimeError) as error:
+    except (
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+        RuntimeError,
+        OverflowError,
+    ) as error:
         cause = (
             f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
         )
@@ -72,15 +79,21 @@ def _build(checkpoint: dict[str, Any]) -> Network:
         network = architecture(**sizes)
     for name, child in network.named_children():
         if child.state_dict():
-            state = {key: value.float().contiguous() for key, value in checkpoint[name].items()}
+            state = {key: _dense(value) for key, value in checkpoint[name].items()}
             child.load_state_dict(state, assign=True)
     for name, buffer in list(network.named_buffers(recurse=False)):
         neutral = torch.full(buffer.shape, float(name == "std"))
-        setattr(network, name, checkpoint.get(name, neutral).float().reshape(buffer.shape))
+        setattr(network, name, _dense(checkpoint.get(name, neutral)).reshape(buffer.shape))
     if "clock" in checkpoint:
         timing = {key: float(checkpoint["clock"][key]) for key in ("delay", "hold")}
         network.clock = Clock(network.clock.frame_seconds, **timing)
     return network
+
+
+def _dense(tensor: torch.Tensor) -> torch.Tensor:
+    if tensor.is_meta or tensor.layout != torch.strided or not tensor.is_floating_point():
+        raise ValueError("a weight is not a plain tensor of real numbers")
+    return tensor.float().contiguous()
 
 
 class CheckpointModel(AcousticModel):
