@@ -105,6 +105,30 @@ def test_a_full_disk(refused):
     assert os.listdir() == ["lm.arpa"] and Path("lm.arpa").read_text() == "earlier"
 
 
+def test_a_disk_that_fills_while_a_checkpoint_is_saved():
+    import resource
+
+    done = subprocess.run(
+        [
+            *COMMAND,
+            "train",
+            "demo",
+            "--limit",
+            "1",
+            "--epochs",
+            "1",
+            "--width",
+            "128",
+            "-o",
+            "m.pt",
+        ],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)),
+        capture_output=True,
+    )
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (2, b"Error: m.pt: File too large")
+    assert os.listdir() == []
+
+
 def test_a_cache_that_cannot_be_written(run, monkeypatch):
     Path("file").touch()
     monkeypatch.setenv("CTCDECODE_CACHE", "file/cache")

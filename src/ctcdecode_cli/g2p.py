@@ -6,8 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from subprocess import PIPE, Popen
-from tempfile import TemporaryFile
+from subprocess import PIPE, STDOUT, Popen
 
 from .errors import InputError
 from .parallel import map_ahead, start_python, usable_cores
@@ -21,27 +20,24 @@ _MOST_PROCESSES = 8
 
 class _Process:
     def __init__(self) -> None:
-        self._errors = TemporaryFile()  # noqa: SIM115 (it lasts as long as the process)
         self._child: Popen[str] = start_python(
-            "g2p_process", stdin=PIPE, stdout=PIPE, stderr=self._errors
+            "g2p_process", stdin=PIPE, stdout=PIPE, stderr=STDOUT, errors="replace"
         )
 
     def ask(self, sentences: Sequence[Sequence[str]]) -> list[Pronunciation]:
         assert self._child.stdin and self._child.stdout
         with suppress(BrokenPipeError):
             print(json.dumps(sentences), file=self._child.stdin, flush=True)
-        if (answer := self._child.stdout.readline()).endswith("\n"):
-            return json.loads(answer)
-        self._errors.seek(0)
-        cause = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
-        raise InputError(
-            f"g2p-en stopped ({cause[:200] or 'it was killed'}); check the memory, or reinstall it"
-        )
+        cause = "it was killed"
+        for line in self._child.stdout:
+            if line.startswith("[[") and line.endswith("\n"):
+                return json.loads(line)
+            cause = line.strip()[:200] or cause  # a warning, or the end of a traceback
+        raise InputError(f"g2p-en stopped ({cause}); check the memory, or reinstall it")
 
     def close(self) -> None:
         self._child.kill()
         self._child.communicate()
-        self._errors.close()
 
 
 _idle: dict[int, list[_Process]] = defaultdict(list)  # by owner, so that a fork shares no pipe

@@ -1,5 +1,6 @@
 """Files written by `torch.save`. They are read without running any code that they hold."""
 
+import io
 import warnings
 import zipfile
 from pathlib import Path
@@ -7,6 +8,15 @@ from typing import Any
 
 from .. import limits
 from ..errors import InputError
+from ..files import write_atomically
+
+
+def save_torch_file(value: Any, path: Path) -> None:
+    import torch
+
+    torch.save(value, data := io.BytesIO())  # given a file, torch hides a full disk's error
+    with write_atomically(path) as file:
+        file.write(data.getbuffer())
 
 
 def load_torch_file(path: Path) -> Any:

@@ -1,5 +1,6 @@
 """Checkpoints: saving them, loading them safely, and running them."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,8 +11,8 @@ import torch
 from ..audio import Samples
 from ..emissions import Emissions
 from ..errors import InputError, first_line
-from ..files import content_digest, digest, write_atomically
-from ..formats.torch_files import load_torch_file
+from ..files import content_digest, digest
+from ..formats.torch_files import load_torch_file, save_torch_file
 from ..hypothesis import Clock
 from .base import AcousticModel
 from .hardware import Hardware
@@ -38,8 +39,7 @@ def save_network(network: Network, path: Path) -> None:
     for name, child in network.named_children():
         if state := child.state_dict():
             checkpoint[name] = {key: value.cpu().half() for key, value in state.items()}
-    with write_atomically(path) as file:
-        torch.save(checkpoint, file)
+    save_torch_file(checkpoint, path)
 
 
 def load_network(path: Path) -> Network:
@@ -47,7 +47,8 @@ def load_network(path: Path) -> Network:
     try:
         if checkpoint.get("format", FORMAT) != FORMAT:
             raise InputError(f"{path} was written by a later ctcdecode; upgrade to read it")
-        network = _build(checkpoint)
+        with warnings.catch_warnings(action="ignore"):  # of odd contents, which are refused anyway
+            network = _build(checkpoint)
     except InputError:
         raise
     except (

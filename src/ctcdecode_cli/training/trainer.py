@@ -16,8 +16,8 @@ from torch.nn.parallel import DistributedDataParallel
 
 from ..cluster import Cluster
 from ..errors import InputError
-from ..files import digest, write_atomically
-from ..formats.torch_files import load_torch_file
+from ..files import digest
+from ..formats.torch_files import load_torch_file, save_torch_file
 from ..models.checkpoint import ARCHITECTURES, load_network, save_network
 from ..models.hardware import Hardware
 from ..models.network import Network
@@ -179,8 +179,7 @@ class Trainer:
             "history": [asdict(epoch) for epoch in self.history],
             "losses": self._losses,
         }
-        with write_atomically(self.state_path) as file:
-            torch.save(state, file)
+        save_torch_file(state, self.state_path)
 
     def _restore(self) -> None:
         state = load_torch_file(self.state_path)
