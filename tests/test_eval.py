@@ -184,3 +184,12 @@ def test_tune_judges_a_large_corpus_whole(run, monkeypatch):
         weights = "--lm-weight", trial["lm_weight"], "--word-bonus", trial["word_bonus"]
         [found] = objects(run("eval", *given, *weights))
         assert tuned["error_rate"] <= found["error_rate"] == trial["error_rate"]
+
+
+def test_an_earlier_releases_results_go_on(run, monkeypatch):
+    command = "eval", "demo", "--limit", 2, "--results", "r.jsonl", "--format", "json"
+    with monkeypatch.context() as patch:
+        patch.setattr("ctcdecode_cli.__version__", "0.1.0")
+        before = run(*command)
+    after = run(*command)
+    assert counts(after) == counts(before) and objects(after)[0]["resumed"] == 2

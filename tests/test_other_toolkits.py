@@ -34,6 +34,7 @@ def test_a_mapping_gives_the_columns():
     "name, text",
     [
         ("m.vocab", "<blk>\t0\n▁a\t-0\nb\t-1.5e-1\n"),
+        ("m.csv", 'Pieces\n"<blk>";"0"\n"▁a";"-1,5"\n"b";"-2E+00"\n'),
         ("label_encoder.txt", "'▁a' => 1\n'<blk>' => 0\n'b' => 2\n====\n'starting_index' => 0\n"),
         ("mms.json", '{"eng": {"b": 2, "<blk>": 0, "▁a": 1}}'),
         ("unigram.json", '{"model": {"vocab": [["<blk>", 0], ["▁a", -1], ["b", -2]]}}'),

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .lm.model import LanguageModel as LanguageModel
     from .vocabulary import Vocabulary as Vocabulary
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "BeamDecoder": "decoders.beam",

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from ..errors import InputError, some
 from ..files import read_text, write_text
 from ..scoring.edits import Transcribed
-from .transcripts import RESULTS_FORMAT, RESULTS_KEY, read_results
+from .transcripts import RESULTS_FORMAT, RESULTS_KEY, differences, read_results
 
 
 class Journal:
@@ -54,7 +54,7 @@ def _earlier_rows(path: Path, run: dict[str, Any]) -> list[dict[str, Any]]:
     earlier, rows = read_results(path, text) if RESULTS_KEY in text[:100] else (None, [])
     if earlier is None:
         raise InputError(f"{path} exists and is not a results file; choose another name")
-    if changed := sorted(key for key in run | earlier if run.get(key) != earlier.get(key)):
+    if changed := differences(run, earlier):
         raise InputError(
             f"{path} was made with another {some(changed)}; "
             "repeat the first command, or choose another file"

@@ -115,9 +115,14 @@ def read_results(path: Path, text: str) -> tuple[dict[str, Any] | None, list[dic
     return run, rows
 
 
+def differences(one: dict[str, Any], other: dict[str, Any]) -> list[str]:
+    """How two runs differ. A later release goes on from an earlier one's results."""
+    return sorted(key for key in one | other if one.get(key) != other.get(key) and key != "version")
+
+
 def same_run(one: dict[str, Any], other: dict[str, Any]) -> bool:
     """Whether two results files are parts of one evaluation."""
-    return {**one, "shard": None} == {**other, "shard": None}
+    return differences(one, other) in ([], ["shard"])
 
 
 def _from_json(path: Path, text: str, side: str) -> Transcripts:

@@ -1,9 +1,10 @@
 """Vocabulary files: a token a line, JSON, or Kaldi's, SentencePiece's or SpeechBrain's."""
 
+import operator
 import os
 import re
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from ..vocabulary import Kind, Vocabulary, in_column_order
 from .json_lines import parse_values
 
 _NUMBERED = re.compile(r'(\S+?|"[^"]*"|(?= ))(?:\s+|\s*[,;]\s*)"?(\d{1,9})"?')
-_SCORED = re.compile(r"(\S+)\s+(-?[\d.]+(?:e[-+]?\d+)?)")  # SentencePiece's, with log-probabilities
+# SentencePiece's, with log-probabilities
+_SCORED = re.compile(r'\s*(\S+?)(?:\s+|[,;])"?(-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)"?')
 _ARROWED = re.compile(r"""(['"])(.*)\1 => (\d{1,9})""")  # SpeechBrain's, above a rule of = signs
 _DISAMBIGUATION = re.compile(r"#\d+")  # Kaldi's extra symbols, which no model emits
 
@@ -45,9 +47,9 @@ def read_tokens(path: Path) -> list[str]:
         return _from_json(path, [value for _, value in parse_values(path, text)])
     lines = text.split("\n")
     filled = [line.rstrip() for line in lines if line.strip()]
-    scored = [match for line in filled if (match := _SCORED.fullmatch(line))]
-    if len(scored) == len(filled) and any(match[2].startswith("-") for match in scored):
-        return [match[1] for match in scored]
+    scored = list(dropwhile(operator.not_, map(_SCORED.fullmatch, filled)))  # below any title
+    if 2 * len(scored) > len(filled) and all(scored) and any(m[2][0] == "-" for m in scored if m):
+        return [_unquote(match[1]) for match in scored if match]
     arrowed = [_ARROWED.fullmatch(line) for line in takewhile(lambda s: s[:3] != "===", filled)]
     if arrowed and all(arrowed):
         return _in_order(path, [(m[2], int(m[3])) for m in arrowed if m])
