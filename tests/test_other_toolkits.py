@@ -53,6 +53,7 @@ def test_vocabulary_files(name, text):
 def test_greek_and_maltese_letters_are_letters():
     assert Vocabulary(["α", "ε", "<pad>"]).blank == 2
     assert decoded("_ | Ġ a", "Ġ a").text == "Ġa"
+    assert decoded("_ ▁il- Ġu è", "▁il- Ġu è").text == "il-Ġuè"
 
 
 @pytest.mark.parametrize(
@@ -108,9 +109,32 @@ def test_punctuation_counts_only_for_an_lm_that_has_it(tokens, path):
     assert decoded(tokens, path, lexicon=["a", "at"]).text == "a at"
 
 
+def test_a_word_keeps_its_own_punctuation():
+    tokens, words = "_ | a m 3 5 . ?", ["a.m.", "a", "am", "3.5", "35", "?"]
+    lm = write_arpa("lm", {"am": -1, "a.m": -2, "a": -4, "<unk>": -9})
+    for path, text in {
+        "3 5": "35",
+        "3 . 5": "3.5",
+        "a . m .": "a.m.",
+        "a m .": "am",
+        "a .": "a",
+        "a | ?": "a ?",
+    }.items():
+        assert decoded(tokens, path, lexicon=words).text == text
+    for path, log10 in {"a m .": -1, "a . m": -2, "a . | ?": -4}.items():
+        assert decoded(tokens, path, lm=lm, lm_weight=0.1).lm_score == approx(log10 * math.log(10))
+    for path, bonus in {"3 . 5 .": 1, "3 5": 0}.items():
+        best = decoded(tokens, path, hotwords={"3.5": 1})
+        assert best.score - best.acoustic_score == approx(bonus, abs=1e-9)
+
+
 def test_python_arguments_as_people_pass_them():
     lexicon = {"at": ["a", "t"], "ta": ["t", "a"]}
     assert decoded("_ | a t", "t a | a t", lexicon=lexicon).text == "ta at"
+    assert decoded("_ ▁yes ▁yeah", "▁yeah", lexicon={"yes": ["▁yes", "▁yeah"]}).text == "yes"
+    for path, text in {"EY1": "a", "AE1 T": "at"}.items():
+        said = {"a": ["AH0", "EY1"], "at": ["AE1", "T"]}
+        assert decoded("_ AH0 EY1 AE1 T", path, lexicon=said).text == text
     lm = LanguageModel(write_arpa("lm", {"a": -1, "at": -2}))
     assert lm.log10_probs("a at") == approx([-1, -2])
     vocabulary = Vocabulary("_|at")
@@ -139,8 +163,14 @@ def test_time_major_batches_are_refused(count):
     batch, decoder = np.eye(27)[paths], BeamDecoder(vocabulary)
     with pytest.raises(InputError, match=r"\(T, B, V\)"):
         decoder.decode_batch(batch.swapaxes(0, 1))
-    short = batch.reshape(-1, 20, 27)
-    assert len(decoder.decode_batch(short)) == len(short)
+    in_order = np.eye(27)[np.sort(random.integers(1, 10, 128))[:, None].repeat(3, 1)]
+    for short in (
+        batch.reshape(-1, 20, 27),
+        batch.reshape(-1, 4, 27),
+        batch[[0] * 99, :30],
+        in_order,
+    ):
+        assert len(decoder.decode_batch(short)) == len(short)
 
 
 def scored(run, reference, hypothesis, *options, name="hyp"):
@@ -170,6 +200,8 @@ def test_transcripts(run, refused):
         0,
         3,
     ]
+    assert scored(run, "it so [he] said", "it so he said") == [0, 0, 0, 3]
+    assert scored(run, "u" + " 1 up" * 10, "u" + " one up" * 10, "--metric=per") == [0, 0, 0, 50]
     Path("ref").write_text("the cat sat\nhe ran\n")
     assert "no ids" in refused("score", "ref", "ref")
 

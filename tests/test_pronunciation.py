@@ -31,7 +31,7 @@ def said(text):
             "two point five million dollars one pound two pounds fifty pence",
         ),
         ("the 1990s, -5 or 3-5", "the nineteen nineties minus five or three five"),
-        ("a <unk> [noise] b", "a b"),
+        ("a <unk> [NOISE] [he] 2.0s", "a he two point zero s"),
         ("9" * 50, " ".join(["nine"] * 50)),
     ],
 )
@@ -89,6 +89,25 @@ def test_a_fork_gets_its_own_answers():
     )
     found = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert re.findall(r"\w+", found) == ["B", "IY1", "S", "IY1", "T", "IY1"]
+
+
+def test_threads_share_one_process_and_it_outlives_a_caught_ctrl_c():
+    code = """
+import os, pathlib, signal, sys, time
+signal.signal(signal.SIGINT, signal.default_int_handler)
+from concurrent.futures import ThreadPoolExecutor
+from ctcdecode_cli import g2p
+sys.path.append(pathlib.Path("lib"))
+g2p.start()
+g2p._Process = None
+list(ThreadPoolExecutor(8).map(g2p.run, [[["read"]]] * 16))
+try:
+    os.killpg(0, signal.SIGINT), time.sleep(5)
+except KeyboardInterrupt:
+    print(g2p.run([["bee"]]))
+"""
+    found = subprocess.check_output([sys.executable, "-c", code], text=True, start_new_session=True)
+    assert found == "[[['B', 'IY1']]]\n"
 
 
 def test_no_network_is_used(monkeypatch):

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -236,3 +237,15 @@ def test_long_search_equals_one_search_for_any_chunking(make):
     assert [(w.label, w.start, w.end) for w in best.words] == [
         (w.label, w.start, w.end) for w in whole.words
     ]
+
+
+def test_a_used_decoder_can_be_widened_and_pickled():
+    rows, vocabulary = np.random.default_rng(0).dirichlet([1] * 4, 30), Vocabulary("_abc")
+    decoder = BeamDecoder(vocabulary, 2, prune=math.inf)
+    unused = pickle.dumps(decoder)
+    narrow = decoder.decode(rows)
+    assert len(pickle.dumps(decoder)) == len(unused) and pickle.loads(unused).decode(rows) == narrow
+    decoder.beam_size = 200
+    assert (
+        decoder.decode(rows) == BeamDecoder(vocabulary, 200, prune=math.inf).decode(rows) != narrow
+    )

@@ -4,12 +4,15 @@ import atexit
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from subprocess import PIPE, STDOUT, Popen
+from threading import Lock
 
 from .errors import InputError
 from .parallel import map_ahead, start_python, usable_cores
+from .progress import progress
 
 Pronunciation = list[list[str]]  # each word's phonemes
 
@@ -41,6 +44,7 @@ class _Process:
 
 
 _idle: dict[int, list[_Process]] = defaultdict(list)  # by owner, so that a fork shares no pipe
+_locks: "dict[int, Lock]" = {}
 
 
 def start() -> None:
@@ -49,14 +53,16 @@ def start() -> None:
         idle.append(_Process())
 
 
-def run(sentences: Sequence[Sequence[str]]) -> Iterator[Pronunciation]:
+def run(sentences: Sequence[Sequence[str]]) -> list[Pronunciation]:
     """The words must be lower-case ASCII letters and apostrophes."""
     firsts = range(0, len(sentences), _SENTENCES_AT_ONCE)
-    wanted = len(sentences) // _SENTENCES_FOR_A_PROCESS + 1
     batches = (sentences[first : first + _SENTENCES_AT_ONCE] for first in firsts)
-    for said in map_ahead(_ask, batches, min(wanted, usable_cores(), _MOST_PROCESSES)):
-        yield from said
-    _close_idle(keep=1)
+    wanted = min(len(sentences) // _SENTENCES_FOR_A_PROCESS + 1, usable_cores(), _MOST_PROCESSES)
+    with _locks.setdefault(os.getpid(), Lock()):  # or each thread would start its own
+        said = chain.from_iterable(map_ahead(_ask, batches, wanted))
+        found = list(progress(said, "pronouncing", len(sentences)))
+        _close_idle(keep=1)
+    return found
 
 
 def _ask(sentences: Sequence[Sequence[str]]) -> list[Pronunciation]:

@@ -12,7 +12,6 @@ import pickle
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -78,12 +77,14 @@ def _folders() -> list[Path]:
 
 
 def _check(stored: bytes) -> bytes:
-    return hashlib.sha256(_sources() + stored).digest()
+    return hashlib.sha256(_SOURCES + stored).digest()
 
 
-@cache
-def _sources() -> bytes:
+def _digest_sources() -> bytes:
     files = [*PACKAGE.glob("*.py"), *PACKAGE.glob("*/*.py")]
     texts = map(Path.read_bytes, sorted(files))
     kernels = [text for text in texts if b"jit import" in text or b"import numba" in text]
     return hashlib.sha256(b"".join([numba.__version__.encode(), *kernels])).digest()
+
+
+_SOURCES = _digest_sources()  # on import: they may be updated while this process runs

@@ -55,7 +55,9 @@ def _read(currency: str, whole: str, fraction: str, ending: str, scale: str) -> 
         is_ordinal = ending in ("st", "nd", "rd", "th")
         said = _count(amount, joint=["and"]) if is_ordinal else _amount(amount)
     said += ["point", *_digits(fraction)] if fraction else []
-    if ending:
+    if fraction and ending:  # such as 1.50s, for seconds
+        said.append(ending)
+    elif ending:
         said[-1] = _inflect(said[-1], "s" if ending.endswith("s") else "th")
     return [*said, scale, _UNITS[currency][0][1] if currency else ""]
 

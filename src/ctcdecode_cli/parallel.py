@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
+from threading import Thread
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -39,16 +40,29 @@ def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int) -> I
 
 def one_ahead(items: Iterator[T]) -> Iterator[T]:
     """The same items, each made on another thread while the one before it is being used."""
-    with ThreadPoolExecutor(1) as pool:
-        coming: Future[list[T]] = pool.submit(list, islice(items, 1))
-        while made := coming.result():
-            coming = pool.submit(list, islice(items, 1))
-            yield from made
+
+    def make(future: Future[list[T]]) -> None:
+        try:
+            future.set_result(list(islice(items, 1)))
+        except BaseException as error:
+            future.set_exception(error)
+
+    def begin() -> Future[list[T]]:  # a pool would refuse work once the main thread has ended
+        Thread(target=make, args=[future := Future[list[T]]()]).start()
+        return future
+
+    coming = begin()
+    while made := coming.result():
+        coming = begin()
+        yield from made
 
 
 def start_python(module: str, *arguments: str, **options: Any) -> subprocess.Popen[str]:
-    """Run one of this package's modules, with the packages that this process can find."""
+    """Run one of this package's modules, with the packages that this process can find.
+
+    Ctrl-C does not reach it, since the caller may catch that and go on. It must end by itself.
+    """
     command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments]
-    paths = os.pathsep.join(filter(None, sys.path))
+    paths = os.pathsep.join(path for path in sys.path if path and isinstance(path, str))
     environment = {**os.environ, "PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"}
-    return subprocess.Popen(command, env=environment, text=True, **options)
+    return subprocess.Popen(command, env=environment, text=True, start_new_session=True, **options)

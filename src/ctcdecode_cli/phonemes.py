@@ -22,7 +22,7 @@ IPA = {
     "AH0": "ə",
     "ER0": "ɚ",
 }
-ARPABET = frozenset(IPA)
+ARPABET, CONSONANTS = frozenset(IPA), frozenset(_CONSONANT_IPA)
 # What the built-in phoneme models tell apart, in their order. Stress 2 is folded into 0.
 INVENTORY = tuple(sorted([*_CONSONANT_IPA, *(v + s for v in _VOWEL_IPA for s in "01")]))
 _FROM_IPA = {ipa: phoneme for phoneme, ipa in IPA.items()} | {"|": "|"}
@@ -83,10 +83,11 @@ def are_ipa_texts(texts: Iterable[str]) -> bool:
 
 
 def are_symbol_texts(texts: Iterable[str]) -> bool:
-    """Whether they are in a phone set other than ARPAbet: too short, throughout, to be words."""
+    """Whether they are in a phone set other than ARPAbet: short, and with many lone consonants."""
     sample = _sample(texts)
-    text = " ".join(sample)
-    short = len(text.split()) >= 20 and _mean_length(text) < 2.5
+    labels = (text := " ".join(sample)).lower().split()
+    lone = sum(len(label) == 1 and label in "bcdfghjklmnpqrstvwxz" for label in labels)
+    short = 4 * lone > len(labels) >= 20 and _mean_length(text) < 2.5
     return are_ipa_texts(sample) or (short and not are_phoneme_texts(sample))
 
 

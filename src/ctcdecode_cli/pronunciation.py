@@ -20,7 +20,6 @@ from .phonemes import (
     is_phoneme_text,
     split_phoneme_text,
 )
-from .progress import progress
 from .text import spoken_words
 
 _CACHE = "sentences-2.sqlite"  # a new number whenever the same words would be stored otherwise
@@ -59,9 +58,7 @@ def pronounce(sentences: Sequence[Sequence[str]]) -> list[Pronunciation]:
     missing = {key: words for key, words in zip(keys, sentences, strict=True) if key not in known}
     if missing:
         said = g2p.run([list(map(_latin, words)) for words in missing.values()])
-        new = dict(
-            zip(missing, map(_pack, progress(said, "pronouncing", len(missing))), strict=True)
-        )
+        new = dict(zip(missing, map(_pack, said), strict=True))
         with suppress(OSError, sqlite3.Error), closing(_open_cache()) as database, database:
             database.executemany("INSERT OR REPLACE INTO said VALUES (?, ?)", new.items())
         known |= new

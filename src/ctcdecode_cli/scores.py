@@ -70,14 +70,14 @@ def as_array(scores: Any) -> np.ndarray:
 def check_batch_first(batch: Any) -> None:
     """Refuse (T, B, V), as `ctc_loss` takes it, where no lengths say that it is (B, T, V)."""
     count, frames, _ = batch.shape
-    if count < 32 or count <= 2 * frames:
+    if count < 32 or count <= 2 * frames or 0 in batch.shape:
         return
-    if frames > 8:  # a token often lasts two frames, but seldom meets itself in the next utterance
-        best = as_array(batch[:256, :64]).argmax(2)
+    if frames > 1:  # a token often lasts two frames, but seldom six, or into the next utterance
+        best = as_array(batch[:512, :64]).argmax(2)
         spoken = best != np.bincount(best.ravel()).argmax()
-        down = (spoken[1:] & (best[1:] == best[:-1])).sum()
-        along = (spoken[:, 1:] & (best[:, 1:] == best[:, :-1])).sum()
-        if not 2 * along + 20 < down < 0.9 * spoken.sum():
+        near, far = ((spoken[lag:] & (best[lag:] == best[:-lag])).sum() for lag in (1, 5))
+        across = (spoken[:, 1:] & (best[:, 1:] == best[:, :-1])).sum()
+        if near < 3 * max(far, across) + 20:
             return
     raise InputError(
         f"the batch has shape {tuple(batch.shape)}, which looks like (T, B, V); transpose it to "

@@ -31,7 +31,8 @@ def spell_bytes(tokens: Collection[str]) -> dict[str, str]:
     The bytes of a character that is cut in two become surrogates, which `mend` joins again.
     """
     found = {t: bytes.fromhex(t[3:5]) for t in tokens if t.startswith("<0x") and is_byte(t)}
-    if any(token.startswith(_SPACE) and len(token) > 1 for token in tokens):
+    spaced = any(token.startswith(_SPACE) and len(token) > 1 for token in tokens)
+    if spaced and not any(token.startswith(START) for token in tokens):  # or else it is Maltese
         moved = ((token, token.translate(_FROM_GPT2)) for token in tokens)
         found |= {
             token: text.encode("latin-1") for token, text in moved if text and max(text) <= "\xff"

@@ -7,7 +7,10 @@ from functools import lru_cache
 from .numerals import SCALES, spell_numbers
 
 _PLAIN = re.compile(r"[a-z' ]*")
-_MARKER = re.compile(r"<[^\s<>]+>|\[[^\s\[\]]+\]")
+_MARKER = re.compile(  # other square brackets hold an editor's words, which are spoken
+    r"<[^\s<>]+>|\[(?:[\w-]*noise|unk|sil(?:ence)?|laugh\w*|cough\w*|breath\w*|music|applause"
+    r"|inaudible|unintelligible|crosstalk|blank_audio)\]"
+)
 _WRITTEN = re.compile(rf"[$£][\d.,]+\s+(?:{'|'.join(SCALES)})\b\S*|\S+", re.IGNORECASE)
 DOTTED_I = "İ".lower()  # an i with a second dot, which Turkish does not write
 

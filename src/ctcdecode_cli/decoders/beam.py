@@ -23,7 +23,7 @@ from .prefixes import PREFIX, empty_prefix, trace
 from .words import Hotwords, Lexicon
 
 _ROOT = empty_prefix()
-_MOST_SPARE_BYTES = 1 << 22
+_MOST_SPARES, _MOST_SPARE_BYTES = 4, 1 << 22
 
 
 class BeamDecoder(Decoder):
@@ -80,19 +80,14 @@ class BeamDecoder(Decoder):
             self.gives_phonemes, self.joint = False, " "
 
     def start(self) -> Search:
-        return _BeamSearch(self, _Space(self))
-
-    def decode(self, log_probs: Any) -> list[Hypothesis]:
         try:
             space = self._spare.pop()
         except IndexError:
             space = _Space(self)
-        search = _BeamSearch(self, space)
-        search.feed(log_probs)
-        found = search.finish()
-        if space.prefixes.nbytes < _MOST_SPARE_BYTES:
-            self._spare.append(space)
-        return found
+        return _BeamSearch(self, space if space.beam_size == self.beam_size else _Space(self))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_spare": []}
 
     def decode_group(self, items: Sequence[Any]) -> list[list[Hypothesis]]:
         # An utterance takes about as long as waking a thread that waits for the GIL, so threads
@@ -119,6 +114,7 @@ class _Space:
 
     def __init__(self, decoder: BeamDecoder, more_prefixes: int = 0) -> None:
         room, columns = 2 * decoder.beam_size + 8, len(decoder.vocabulary)
+        self.beam_size = decoder.beam_size
         homophones = decoder.guide.most_homophones if decoder.guide else 1
         self.state, self.entries = np.empty(1, STATE), np.empty((2, room), ENTRY)
         self.prefixes = np.empty(1024 + 4 * room + more_prefixes, PREFIX)
@@ -134,11 +130,16 @@ class _Space:
 
 class _BeamSearch(Search):
     def __init__(self, decoder: BeamDecoder, space: _Space) -> None:
-        super().__init__(decoder)
         self._decoder, self._guide, self._space = decoder, decoder.guide, space
+        super().__init__(decoder)
         self._rules = decoder.guide.rules if decoder.guide else None
         self._root = decoder.guide.root if decoder.guide else _ROOT
         begin(self._root, self.vocabulary.blank, space.state, space.prefixes, space.entries)
+
+    def __del__(self) -> None:
+        spare = self._decoder._spare
+        if len(spare) < _MOST_SPARES and self._space.prefixes.nbytes < _MOST_SPARE_BYTES:
+            spare.append(self._space)
 
     def advance(self, log_probs: Matrix) -> None:
         while (done := advance(log_probs.ravel(), *self._settings())) < len(log_probs):
@@ -165,7 +166,7 @@ class _BeamSearch(Search):
     def _settings(self) -> tuple[Any, ...]:
         space = self._space
         return (
-            self.vocabulary.blank, self._decoder.beam_size, math.exp(-self._decoder.prune),
+            self.vocabulary.blank, space.beam_size, math.exp(-self._decoder.prune),
             self._rules, space.state, space.prefixes, space.entries, space.scratch, space.ahead,
             space.shortlist,
         )  # fmt: skip

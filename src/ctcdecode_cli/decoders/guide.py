@@ -13,7 +13,7 @@ from ..lm.ngrams import EMPTY, NGRAM
 from ..spelling import BREAK, token_symbols
 from ..vocabulary import Vocabulary
 from .hotwords import build_automaton
-from .lm_units import LmUnit, choose_spelling, find_unit, token_words
+from .lm_units import LmUnit, choose_spelling, find_unit, optional_marks, token_words
 from .prefixes import NOT_SCORED, SETTINGS, TOKEN, Rules, anticipate, empty_prefix
 from .trie import child, encode
 from .word_table import empty_table, lexicon_table, lm_table
@@ -36,7 +36,7 @@ class Guide:
         hotwords: Hotwords,
         prune: float,
     ) -> None:
-        spell = choose_spelling(vocabulary, lm)
+        spell, marks = choose_spelling(vocabulary, lm), optional_marks(vocabulary, lm)
         allowed = (
             None if lexicon is None else AllowedWords(lexicon_words(lexicon, vocabulary, spell))
         )
@@ -47,10 +47,10 @@ class Guide:
 
         if allowed:
             allowed.add_hotwords(hot_words)
-            table = lexicon_table(allowed.words, allowed.hot_symbols, word_lm, unknown_cost)
+            table = lexicon_table(allowed.words, allowed.hot_symbols, word_lm, unknown_cost, marks)
         elif word_lm:
             alphabet = set("".join(token_symbols(vocabulary, spell)))
-            table = lm_table(word_lm, hot_words, spell, alphabet, unknown_cost)
+            table = lm_table(word_lm, hot_words, spell, alphabet, unknown_cost, marks)
         else:
             table = empty_table()
         self._lm, self._names, self.most_homophones = lm, table.names, table.most_homophones
@@ -61,7 +61,7 @@ class Guide:
         self.rules = Rules(
             _settings(word_lm, unit, unknown_cost, closed=bool(allowed), hot=bool(phrases)),
             tokens,
-            symbols,
+            np.where(np.isin(symbols, encode([marks])[0]), -symbols, symbols),
             lm.ngrams if lm else _NO_NGRAMS,
             table.edges,
             table.nodes,

@@ -46,23 +46,24 @@ def find_unit(
 
 
 def choose_spelling(vocabulary: Vocabulary, lm: LanguageModel | None) -> Callable[[str], str]:
-    """From text to symbols. Case and punctuation count only if the LM has them too."""
+    """From text to symbols. Case is ignored, unless both the tokens and the LM come in both."""
     letters = "".join(vocabulary.pieces)
-    dropped = PUNCTUATION.intersection(letters)
-    cased = False
-    if lm and (dropped or has_both_cases(letters)):
-        words = [word for word in lm.words if word not in MARKS]
-        cased = has_both_cases(letters) and has_both_cases("".join(words))
-        stops = sum(word.endswith((".", ",", "。", "，")) for word in words)
-        if 30 * stops > len(words) or not dropped.isdisjoint(words):  # more than abbreviations
-            dropped = frozenset()
-    changes: dict[int, str | None] = dict.fromkeys(map(ord, dropped))
-    changes |= {} if "ß" in letters.lower() else {ord("ß"): "ss"}
+    cased = lm and has_both_cases(letters) and has_both_cases("".join(_entries(lm)))
+    sharp_s = "ß" if "ß" in letters.lower() else "ss"
 
     def spell(text: str) -> str:
-        return (unicodedata.normalize("NFD", text) if cased else fold(text)).translate(changes)
+        return (unicodedata.normalize("NFD", text) if cased else fold(text)).replace("ß", sharp_s)
 
     return spell
+
+
+def optional_marks(vocabulary: Vocabulary, lm: LanguageModel | None) -> str:
+    """The punctuation that is passed over where no word has it. A punctuated LM scores it all."""
+    marks = PUNCTUATION.intersection("".join(vocabulary.pieces))
+    words = _entries(lm) if lm and marks else []
+    stops = sum(word.endswith((".", ",", "。", "，")) for word in words)
+    punctuated = 30 * stops > len(words) or not marks.isdisjoint(words)  # more than abbreviations
+    return "" if punctuated else "".join(marks)
 
 
 def token_words(lm: LanguageModel, vocabulary: Vocabulary) -> list[int]:
@@ -80,11 +81,15 @@ def token_words(lm: LanguageModel, vocabulary: Vocabulary) -> list[int]:
 
 
 def mismatch(lm: LanguageModel, shared: int, relation: str, remedy: str) -> InputError:
-    entries = [word for word in lm.words if word not in MARKS]
+    entries = _entries(lm)
     return InputError(
         f"{lm.path}: {shared:,} of its {len(entries):,} entries ({some(entries, 3)}) {relation}; "
         f"{remedy}"
     )
+
+
+def _entries(lm: LanguageModel) -> list[str]:
+    return [word for word in lm.words if word not in MARKS]
 
 
 def _guess(

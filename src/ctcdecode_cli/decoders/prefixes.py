@@ -79,7 +79,7 @@ class Rules(NamedTuple):
 
     settings: np.ndarray
     tokens: np.ndarray
-    symbols: np.ndarray
+    symbols: np.ndarray  # negative for punctuation, which counts only where a known word has it
     ngrams: np.ndarray
     word_edges: np.ndarray
     word_nodes: np.ndarray
@@ -117,13 +117,14 @@ def extend(rules: Rules, old: Record, token: int, word: int, new: Record) -> boo
     closes = letters > 0 and (kind.starts_word or word != NO_WORD)
     if closes:
         spelled = letters = 0
-    letters += kind.stop - kind.first
-    if settings.has_words:
-        for at in range(kind.first, kind.stop):
-            if spelled != NOWHERE:
-                spelled = child(rules.word_edges, spelled, rules.symbols[index(at)])
-        if spelled == NOWHERE and settings.closed:
-            return False
+    for at in range(kind.first, kind.stop):
+        symbol, after = rules.symbols[index(at)], spelled
+        if settings.has_words and spelled != NOWHERE:
+            after = child(rules.word_edges, spelled, abs(symbol))
+        if symbol >= 0 or (after != NOWHERE and after != spelled):
+            spelled, letters = after, letters + 1
+    if spelled == NOWHERE and settings.closed:
+        return False
     new.spelled, new.letters = spelled, letters
 
     log_prob, bonus, state, hot_symbol = 0.0, 0.0, old.lm_state, 0
@@ -147,8 +148,9 @@ def extend(rules: Rules, old: Record, token: int, word: int, new: Record) -> boo
             hot = follow(rules.hot_edges, rules.hot_states, hot, hot_symbol)
         for at in range(kind.first - closes, kind.stop):
             symbol = _BREAK if at < kind.first else rules.symbols[index(at)]
-            hot = follow(rules.hot_edges, rules.hot_states, hot, symbol)
-            bonus += rules.hot_states[index(hot)].earned
+            if symbol >= 0 or child(rules.hot_edges, hot, -symbol) != NOWHERE:
+                hot = follow(rules.hot_edges, rules.hot_states, hot, abs(symbol))
+                bonus += rules.hot_states[index(hot)].earned
     new.hot_state = hot
     new.settled = old.settled + settings.lm_weight * log_prob + bonus
     anticipate(rules, new)

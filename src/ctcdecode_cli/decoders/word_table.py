@@ -1,5 +1,6 @@
 """The words that a search knows, as a trie with the LM's look-ahead at each node."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
@@ -30,6 +31,7 @@ def lexicon_table(
     hot_symbols: Mapping[str, int],
     lm: LanguageModel | None,
     letter_cost: float,
+    marks: str,
 ) -> WordTable:
     """`lm` is over words. `hot_symbols` holds the hotwords among `words`, in lower case."""
     names = [name for name, _ in words]
@@ -46,7 +48,9 @@ def lexicon_table(
         entries["lm_word"] = np.where(ids < 0, lm.unknown, ids)
         pays = (ids < 0) & (entries["hot_symbol"] == 0)
         entries["spelling_cost"] = letter_cost * pays * np.array(list(map(len, names)))
-    return _table([symbols for _, symbols in words], entries, lm, names=np.array(names, object))
+    return _table(
+        [symbols for _, symbols in words], entries, lm, marks, names=np.array(names, object)
+    )
 
 
 def lm_table(
@@ -55,6 +59,7 @@ def lm_table(
     spell: Callable[[str], str],
     alphabet: Set[str],
     letter_cost: float,
+    marks: str,
 ) -> WordTable:
     """With no lexicon, the LM's own words. A hotword that it lacks is `<unk>` at no cost."""
     strings = spell("\n".join(lm.words)).split("\n")
@@ -67,21 +72,26 @@ def lm_table(
     new = sorted({symbols for _, symbols in hotwords}.difference(strings)) if hotwords else []
     entries = np.zeros(len(strings) + len(new), WORD_ENTRY)
     entries["lm_word"] = ids + [lm.unknown] * len(new)
-    return _table(strings + new, entries, lm, unlisted_letter_cost=letter_cost)
+    return _table(strings + new, entries, lm, marks, unlisted_letter_cost=letter_cost)
 
 
 def empty_table() -> WordTable:
-    return _table([], np.zeros(0, WORD_ENTRY), None)
+    return _table([], np.zeros(0, WORD_ENTRY), None, "")
 
 
 def _table(
     strings: Sequence[str],
     entries: np.ndarray,
     lm: LanguageModel | None,
+    marks: str,
     *,
     names: np.ndarray | None = None,
     unlisted_letter_cost: float | None = None,
 ) -> WordTable:
+    if aliases := _punctuated_prefixes(strings, marks):
+        rows = [*range(len(strings)), *(row for _, row in aliases)]
+        strings, entries = [*strings, *(alias for alias, _ in aliases)], entries[rows]
+        names = None if names is None else names[rows]
     trie = build_trie(strings)
     nodes = np.zeros(len(trie), WORD_NODE)
     worth = (lm.unigrams[entries["lm_word"]] if lm else 0) - entries["spelling_cost"]
@@ -98,3 +108,15 @@ def _table(
     nodes["stop"] = np.cumsum(counts)
     nodes["first"] = nodes["stop"] - counts
     return WordTable(trie.edges, nodes, entries[order], None if names is None else names[order])
+
+
+def _punctuated_prefixes(strings: Sequence[str], marks: str) -> list[tuple[str, int]]:
+    """`a.` leads towards `a.m.`, yet may end there as the word `a`. Each has that word's row."""
+    marked = [s for s in strings if not frozenset(marks).isdisjoint(s)] if marks else []
+    prefixes = {s[: i + 1] for s in marked for i, symbol in enumerate(s) if symbol in marks}
+    aliases = defaultdict(list)
+    for prefix in sorted(prefixes.difference(marked)):
+        aliases[prefix.rstrip(marks)].append(prefix)
+    return [
+        (a, row) for row, s in enumerate(strings if aliases else ()) for a in aliases.get(s, ())
+    ]

@@ -10,8 +10,9 @@ from typing import Any
 from .. import limits
 from ..errors import InputError, about, some
 from ..formats.word_lists import parse_hotword, read_lexicon
+from ..phonemes import CONSONANTS
 from ..pronunciation import cmudict, pronounce
-from ..spelling import prepare_texts, spell_words, token_symbols
+from ..spelling import fold, prepare_texts, spell_words, token_symbols
 from ..text import spoken_words
 from ..vocabulary import BOUNDARIES, Vocabulary
 
@@ -97,7 +98,9 @@ def _entries(
     lexicon: Lexicon, vocabulary: Vocabulary
 ) -> tuple[str, list[tuple[str, Sequence[str]]]]:
     if isinstance(lexicon, Mapping):
-        return "the lexicon", _mapped_entries(lexicon)
+        return "the lexicon", [
+            (w, said) for w in lexicon for said in _pronunciations(w, lexicon[w])
+        ]
     if not isinstance(lexicon, str | os.PathLike):
         return "the lexicon", [(word, ()) for word in lexicon]
     if lexicon == "cmudict":  # for a model that spells, it is a list of words
@@ -106,24 +109,14 @@ def _entries(
     return str(lexicon), read_lexicon(Path(lexicon))
 
 
-def _mapped_entries(lexicon: Mapping[str, Any]) -> list[tuple[str, Sequence[str]]]:
-    entries: list[tuple[str, Sequence[str]]] = [
-        (word, tokens.split() if isinstance(tokens, str) else tokens)
-        for word, variants in lexicon.items()
-        for tokens in ([variants] if isinstance(variants, str) else list(variants) or [""])
-    ]
-    flat = all(isinstance(item, str) for variants in lexicon.values() for item in variants)
-    if (
-        flat
-        and all(len(tokens) < 2 for _, tokens in entries)
-        and max(map(len, lexicon), default=0) > 1
-    ):
-        # No lexicon has only pronunciations of one token: each list is one pronunciation.
-        return [
-            (w, said.split() if isinstance(said, str) else list(said))
-            for w, said in lexicon.items()
-        ]
-    return entries
+def _pronunciations(word: str, given: Any) -> list[Sequence[str]]:
+    """From a string, a list of pronunciations, or the tokens of one."""
+    variants = [given] if isinstance(given, str) else list(given) or [""]
+    if all(isinstance(one, str) and len(one.split()) == 1 for one in variants):
+        spells_it = fold("".join(variants)).strip("|▁") == fold(word)
+        if spells_it or not CONSONANTS.isdisjoint(variants):  # no word is said as a lone consonant
+            return [variants]
+    return [one.split() if isinstance(one, str) else one for one in variants]
 
 
 def hotword_phrases(
@@ -146,7 +139,7 @@ def hotword_phrases(
         if allowed and all(word in allowed for word in plain):
             return [(word, allowed.said[word.lower()][0]) for word in plain]
         if vocabulary.kind != "phonemes" and alphabet.issuperset(spell("".join(plain))):
-            return [(word, spell(word)) for word in plain if spell(word)]
+            return [(word, spell(word)) for word in plain]
         return [
             (word, "".join(symbols[token] for token in tokens))
             for written, said in spell_words(phrase, vocabulary)

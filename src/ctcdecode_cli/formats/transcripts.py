@@ -17,7 +17,7 @@ _TRN_ID = re.compile(r"\(([^()\s]+)\)")
 _HEADER = re.compile(r"(id|utt|utt_?id|utterance(_id)?)\W+(text|sentence|transcript(ion)?)", re.I)
 _CSV_ROW = re.compile(r'"?([^\s,;"]+)"?[,;](.*)')
 _CTM_ROW = re.compile(r"(\S+)\s+\w\s+(\d+\.\d+)\s+\d+\.\d+\s+(\S+)(?:\s+\S+)?")
-_OPENING_WORDS = {"the", "and", "but", "he", "she", "it", "we", "they", "you", "this", "there"}
+_OPENING_WORDS = {"the", "and", "but", "she", "that", "they", "you", "this", "there"}
 
 
 @dataclass
