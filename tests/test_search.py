@@ -249,3 +249,8 @@ def test_a_used_decoder_can_be_widened_and_pickled():
     assert (
         decoder.decode(rows) == BeamDecoder(vocabulary, 200, prune=math.inf).decode(rows) != narrow
     )
+
+
+def test_default_pruning_keeps_a_way_past_a_word_that_the_lexicon_lacks():
+    logits = np.float32([[-30, 0, -8, -30], [-30, -30, -30, 0]])  # `ac` is not a word, but `bc` is
+    assert BeamDecoder(Vocabulary("_abc"), lexicon=["aa", "bc"]).decode(logits)[0].text == "bc"

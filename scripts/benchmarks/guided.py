@@ -38,7 +38,8 @@ def compare(data, tuning, lm):
         "word LM: ctc-beam-decoder": peers.with_word_lm(
             ctc_beam_decoder, vocabulary, lm.path, words
         ),
-        "lexicon: ours": ours(lexicon={word: [] for word in words}),
+        "lexicon: ours": ours(lexicon=words),
+        "lexicon: ours, prune 8": ours(lexicon=words, prune=8),
         "lexicon: flashlight, 5 tokens, threshold 10": peers.with_lexicon(
             vocabulary, lm.path, words, 5, 10
         ),

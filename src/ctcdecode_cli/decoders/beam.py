@@ -34,7 +34,7 @@ class BeamDecoder(Decoder):
     Args:
         nbest: The most hypotheses to return. Each has a different text.
         prune: Drop prefixes this many nats below the best; `math.inf` leaves only the beam size.
-            Default: 7, plus twice the LM weight, and 8 for an n-best list.
+            Default: 7, plus twice the LM weight, 2 for a lexicon, and 8 for an n-best list.
         lm: An ARPA file over words or over tokens.
         lm_unit: Overrides which of the two it is taken for.
         unknown_cost: Nats off ln P_lm for each letter of a word that the LM does not list.
@@ -63,9 +63,10 @@ class BeamDecoder(Decoder):
         limits.check_range("--beam-size", beam_size, 1, limits.BEAM_SIZE)
         limits.check_range("--nbest", nbest, 1, limits.NBEST)
         limits.check_range("--unknown-cost", unknown_cost, 0, limits.BONUS)
-        # A word's score can still change by several nats when the word ends, and the runners-up
-        # that an n-best list is for can lie far below the best.
-        self._prune = 7.0 + 8 * (nbest > 1) if prune is None else prune
+        # A word's score can still change by several nats when the word ends, a lexicon can rule
+        # out the best prefix, and the runners-up of an n-best list can lie far below the best.
+        default = 7.0 + 2 * (lexicon is not None) + 8 * (nbest > 1)
+        self._prune = default if prune is None else prune
         self._prune_per_weight = 2.0 if prune is None and lm is not None else 0.0
         limits.check_range("--prune", self._prune, 0, math.inf)
         self.beam_size, self.nbest = int(beam_size), int(nbest)

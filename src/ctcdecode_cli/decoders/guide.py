@@ -78,7 +78,7 @@ class Guide:
             rules.settings["lm_weight"], rules.settings["word_bonus"] = lm_weight, word_bonus
         root = empty_prefix()
         root["lm_state"] = self._lm.start_state if self._lm else EMPTY
-        root["hot_state"] = max(child(rules.hot_edges, 0, ord(BREAK)), 0)
+        root["hot_state"] = max(child(rules.hot_edges, rules.hot_states, 0, ord(BREAK)), 0)
         anticipate(rules, root[0])
         other.root = root
         return other

@@ -15,7 +15,7 @@ HOT_STATE = np.dtype(
         ("loan", np.float64),  # towards those begun; taken back if they are not finished
         ("gain", np.float64),  # the most that one more token can add to the two
         ("fallback", np.int64),
-        ("exits", np.int64),  # a bit for each edge's symbol, modulo 64, which spares most look-ups
+        ("exits", np.int64),
         ("exp_gain", np.float64),
         ("lent", np.float64),  # exp(loan)
         ("unlent", np.float64),  # exp(-loan)
@@ -43,7 +43,7 @@ def build_automaton(
     begun = (trie.depths > 1) | ((trie.depths == 1) & (trie.symbols != ord(BREAK)))
     states["loan"] = np.where(begun, np.clip(loan, 0, onward[1]), 0)
 
-    np.bitwise_or.at(states["exits"], trie.parents[1:], np.int64(1) << (trie.symbols[1:] & 63))
+    states["exits"] = trie.exits()
     order = np.argsort(trie.depths, kind="stable")
     _link(trie.edges, states, order, trie.parents, trie.symbols)
     for _ in range(symbols_per_token if patterns else 0):
@@ -56,11 +56,7 @@ def build_automaton(
 @inline_kernel
 def follow(edges: np.ndarray, states: np.ndarray, state: int, symbol: int) -> int:
     while True:
-        after = (
-            child(edges, state, symbol)
-            if states[index(state)].exits >> (symbol & 63) & 1
-            else NOWHERE
-        )
+        after = child(edges, states, state, symbol)
         if after != NOWHERE or state == 0:
             return max(after, 0)
         state = states[index(state)].fallback

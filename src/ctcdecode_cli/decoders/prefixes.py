@@ -50,7 +50,9 @@ TOKEN = np.dtype(
     ],
     align=True,
 )
-WORD_NODE = np.dtype([("look_ahead", np.float64), ("first", np.int32), ("stop", np.int32)])
+WORD_NODE = np.dtype(
+    [("look_ahead", np.float64), ("exits", np.int64), ("first", np.int32), ("stop", np.int32)]
+)
 WORD_ENTRY = np.dtype(
     [
         ("lm_word", np.int32),
@@ -120,7 +122,7 @@ def extend(rules: Rules, old: Record, token: int, word: int, new: Record) -> boo
     for at in range(kind.first, kind.stop):
         symbol, after = rules.symbols[index(at)], spelled
         if settings.has_words and spelled != NOWHERE:
-            after = child(rules.word_edges, spelled, abs(symbol))
+            after = child(rules.word_edges, rules.word_nodes, spelled, abs(symbol))
         if symbol >= 0 or (after != NOWHERE and after != spelled):
             spelled, letters = after, letters + 1
     if spelled == NOWHERE and settings.closed:
@@ -148,7 +150,7 @@ def extend(rules: Rules, old: Record, token: int, word: int, new: Record) -> boo
             hot = follow(rules.hot_edges, rules.hot_states, hot, hot_symbol)
         for at in range(kind.first - closes, kind.stop):
             symbol = _BREAK if at < kind.first else rules.symbols[index(at)]
-            if symbol >= 0 or child(rules.hot_edges, hot, -symbol) != NOWHERE:
+            if symbol >= 0 or child(rules.hot_edges, rules.hot_states, hot, -symbol) != NOWHERE:
                 hot = follow(rules.hot_edges, rules.hot_states, hot, abs(symbol))
                 bonus += rules.hot_states[index(hot)].earned
     new.hot_state = hot
@@ -164,18 +166,19 @@ def extend(rules: Rules, old: Record, token: int, word: int, new: Record) -> boo
 def anticipate(rules: Rules, prefix: Record) -> None:
     """Fill in what a prefix can expect. Look-ahead only falls as a word is spelled out."""
     settings, hot = rules.settings[0], rules.hot_states[index(prefix.hot_state)]
-    ahead = 0.0
+    ahead, may_end = 0.0, True
     if prefix.spelled == NOWHERE:
         ahead = settings.unknown_log_prob - settings.letter_cost * prefix.letters
     elif prefix.spelled:
-        ahead = rules.word_nodes[index(prefix.spelled)].look_ahead
+        node = rules.word_nodes[index(prefix.spelled)]
+        ahead, may_end = node.look_ahead, node.stop > node.first or not settings.closed
     ahead *= settings.lm_weight
     prefix.foreseen = prefix.settled + ahead
     prefix.unlent, prefix.within = hot.unlent, hot.exp_gain
     bonus = max(settings.word_bonus, 0.0)
     if settings.has_token_lm:
         prefix.within *= _exp(bonus)
-    prefix.across = hot.exp_gain * _exp(bonus - ahead)
+    prefix.across = hot.exp_gain * _exp(bonus - ahead) if may_end else prefix.within
 
 
 @inline_kernel

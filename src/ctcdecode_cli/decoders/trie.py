@@ -23,6 +23,12 @@ class Trie:
     def __len__(self) -> int:
         return len(self.parents)
 
+    def exits(self) -> np.ndarray:
+        """For each node, a bit for each edge's symbol, modulo 64. It spares most misses."""
+        bits = np.zeros(len(self), np.int64)
+        np.bitwise_or.at(bits, self.parents[1:], np.int64(1) << (self.symbols[1:] & 63))
+        return bits
+
     def best_below(self, values: np.ndarray) -> np.ndarray:
         """For each node, the largest value of a string that passes through it."""
         best = np.full(len(self), -np.inf)
@@ -39,7 +45,7 @@ def encode(strings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
 
 def build_trie(strings: Sequence[str]) -> Trie:
     symbols, stops = encode(strings)
-    edges = np.zeros(2 * slots_for(len(symbols)), EDGE)  # roomy, since most look-ups miss
+    edges = np.zeros(slots_for(len(symbols)), EDGE)
     nodes, ends = np.zeros((3, len(symbols) + 1), np.int32), np.empty(len(strings), np.int32)
     count = _insert(symbols, stops, edges, nodes, ends)
     parents, labels, depths = nodes[:, :count].copy()
@@ -47,7 +53,10 @@ def build_trie(strings: Sequence[str]) -> Trie:
 
 
 @inline_kernel
-def child(edges: np.ndarray, node: int, symbol: int) -> int:
+def child(edges: np.ndarray, nodes: np.ndarray, node: int, symbol: int) -> int:
+    """`nodes` is a record array with the field `exits`."""
+    if not nodes[index(node)].exits >> (symbol & 63) & 1:
+        return NOWHERE
     edge = edges[index(probe(edges, pair_key(node, symbol)))]
     return edge.child if edge.key else NOWHERE
 
