@@ -39,7 +39,6 @@ def compare(data, tuning, lm):
             ctc_beam_decoder, vocabulary, lm.path, words
         ),
         "lexicon: ours": ours(lexicon=words),
-        "lexicon: ours, prune 8": ours(lexicon=words, prune=8),
         "lexicon: flashlight, 5 tokens, threshold 10": peers.with_lexicon(
             vocabulary, lm.path, words, 5, 10
         ),

@@ -5,7 +5,8 @@ import zipfile
 from dataclasses import replace
 
 import numpy as np
-from common import CTCDECODE, made, manifest, process, row, sample, word_lm
+import torch
+from common import CTCDECODE, fastest, made, manifest, process, row, sample, word_lm
 
 
 def run(settings):
@@ -37,6 +38,11 @@ def run(settings):
             ],
         }
 
+    square = torch.randn(4096, 4096)
+    row(
+        "torch's matrix product, GFLOP/s",
+        2 * 4096**3 / fastest(lambda: square @ square, 3)[0] / 1e9,
+    )
     row("command", "small: s", "MB", "large: s", "MB")
     for name in commands(*small):
         if settings.only in name:
