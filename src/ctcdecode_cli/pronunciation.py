@@ -12,14 +12,8 @@ from . import g2p
 from .errors import InputError
 from .files import NLTK_DATA, cache_path, digest
 from .g2p import Pronunciation
-from .phonemes import (
-    ARPABET,
-    are_ipa_texts,
-    are_phoneme_texts,
-    from_ipa,
-    is_phoneme_text,
-    split_phoneme_text,
-)
+from .phoneme_texts import are_ipa_texts, are_phoneme_texts, is_phoneme_text
+from .phonemes import ARPABET, from_ipa, split_phoneme_text
 from .text import spoken_words
 
 _CACHE = "sentences-2.sqlite"  # a new number whenever the same words would be stored otherwise

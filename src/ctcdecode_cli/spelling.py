@@ -1,11 +1,6 @@
-"""From words to a vocabulary's tokens, and to the symbols by which the search knows words.
+"""From words as people type them to a vocabulary's tokens."""
 
-A symbol is a case-folded letter, so that a word is the same however subwords cut it up. For a
-phoneme vocabulary it is a token. Either way it is one character of a string.
-"""
-
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import dropwhile, islice, pairwise
@@ -15,33 +10,15 @@ from rapidfuzz.distance import Indel
 
 from .errors import InputError
 from .hypothesis import Spelling
-from .phonemes import are_ipa_texts, from_ipa, is_phoneme_text, split_phoneme_text
+from .phoneme_texts import are_ipa_texts, is_phoneme_text
+from .phonemes import from_ipa, split_phoneme_text
 from .pronunciation import pronounce
 from .subwords import is_byte
-from .text import DOTTED_I, spoken_words, written_words
+from .symbols import PUNCTUATION, fold, has_both_cases, token_symbols
+from .text import spoken_words, written_words
 from .vocabulary import Vocabulary
 
-BREAK = " "  # the symbol between words
-PUNCTUATION = frozenset('.,;:!?"()…“”„«»¿¡。，、！？；：؟،।')  # that stands around words
-_FIRST_PHONEME = 0x10000
 _REMEMBERED = 1 << 15  # words
-
-
-def fold(word: str) -> str:
-    """Lower case, with accents apart. Unlike `casefold`, it keeps German's ß from ss."""
-    if word.isascii():
-        return word.lower()
-    return unicodedata.normalize("NFD", word.lower().replace(DOTTED_I, "i").replace("ς", "σ"))
-
-
-def phoneme_symbol(token: int) -> str:
-    return chr(_FIRST_PHONEME + token)
-
-
-def token_symbols(vocabulary: Vocabulary, spell: Callable[[str], str] = fold) -> list[str]:
-    if vocabulary.kind == "phonemes":
-        return [piece and phoneme_symbol(i) for i, piece in enumerate(vocabulary.pieces)]
-    return list(map(spell, vocabulary.pieces))
 
 
 def tokenise(
@@ -70,10 +47,6 @@ def has_many_spellings(vocabulary: Vocabulary) -> bool:
     letters = "".join(vocabulary.pieces)
     written = has_both_cases(letters) or not PUNCTUATION.isdisjoint(letters)
     return vocabulary.kind == "subwords" or (vocabulary.kind == "characters" and written)
-
-
-def has_both_cases(text: str) -> bool:
-    return text != text.lower() and text.replace("ß", "") != text.replace("ß", "").upper()
 
 
 def _as_heard(

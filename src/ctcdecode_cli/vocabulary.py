@@ -11,7 +11,8 @@ from typing import Any, Literal, get_args
 from . import limits
 from .errors import InputError, some
 from .files import mend
-from .phonemes import ARPABET, INVENTORY, drop_stress, fold_stress, has_ipa
+from .phoneme_texts import has_ipa
+from .phonemes import ARPABET, INVENTORY, drop_stress, fold_stress
 from .subwords import REST, START, continues_word, is_marked, spell_bytes
 
 Kind = Literal["phonemes", "characters", "subwords"]

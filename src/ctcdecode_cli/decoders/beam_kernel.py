@@ -17,7 +17,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..emissions import Matrix
 from ..jit import brief_kernel, index, inline_kernel, kernel
-from ..scores import exponentiate
+from ..softmax import exponentiate
 from .prefixes import (
     NO_WORD,
     Record,

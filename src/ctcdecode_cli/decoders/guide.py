@@ -10,7 +10,7 @@ from .. import limits
 from ..hypothesis import Spelling
 from ..lm.model import END, LanguageModel
 from ..lm.ngrams import EMPTY, NGRAM
-from ..spelling import BREAK, token_symbols
+from ..symbols import BREAK, token_symbols
 from ..vocabulary import Vocabulary
 from .hotwords import build_automaton
 from .lm_units import LmUnit, choose_spelling, find_unit, optional_marks, token_words

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..jit import index, inline_kernel, kernel
-from ..spelling import BREAK
+from ..symbols import BREAK
 from .trie import NOWHERE, build_trie, child
 
 _LENT = 0.3  # of a hotword's bonus, by its last symbol

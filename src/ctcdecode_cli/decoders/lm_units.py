@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from ..errors import InputError, some
 from ..lm.model import END, START, UNKNOWN, LanguageModel
 from ..phonemes import ARPABET, drop_stress
-from ..spelling import PUNCTUATION, fold, has_both_cases
+from ..symbols import PUNCTUATION, fold, has_both_cases
 from ..vocabulary import BOUNDARIES, Vocabulary
 from .prefixes import NOT_SCORED
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..jit import brief_kernel, index, inline_kernel, kernel
 from ..lm.ngrams import query
-from ..spelling import BREAK
+from ..symbols import BREAK
 from .hotwords import follow
 from .trie import NOWHERE, child
 

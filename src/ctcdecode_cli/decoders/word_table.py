@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..lm.model import LanguageModel
-from ..spelling import fold
+from ..symbols import fold
 from .lm_units import MARKS, mismatch
 from .prefixes import NOT_SCORED, WORD_ENTRY, WORD_NODE
 from .trie import build_trie

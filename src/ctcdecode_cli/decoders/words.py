@@ -12,7 +12,8 @@ from ..errors import InputError, about, some
 from ..formats.word_lists import parse_hotword, read_lexicon
 from ..phonemes import CONSONANTS
 from ..pronunciation import cmudict, pronounce
-from ..spelling import fold, prepare_texts, spell_words, token_symbols
+from ..spelling import prepare_texts, spell_words
+from ..symbols import fold, token_symbols
 from ..text import spoken_words
 from ..vocabulary import BOUNDARIES, Vocabulary
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import InputError, some
 from ..formats.transcripts import Transcripts, one_word_id, read_transcripts, same_run
-from ..phonemes import are_ipa_texts, are_phoneme_texts, are_symbol_texts
+from ..phoneme_texts import are_ipa_texts, are_phoneme_texts, are_symbol_texts
 from ..scoring.edits import Transcribed
 from ..scoring.rule import Rule
 

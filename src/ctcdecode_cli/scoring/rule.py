@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..errors import InputError
-from ..phonemes import are_phoneme_texts, drop_stress
+from ..phoneme_texts import are_phoneme_texts
+from ..phonemes import drop_stress
 from ..text import spoken_words
 
 

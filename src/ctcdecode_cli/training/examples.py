@@ -14,7 +14,7 @@ from ..audio import duration, read_audio
 from ..errors import InputError, some
 from ..files import cache_path, digest, file_stamp, write_atomically
 from ..models.network import Network
-from ..phonemes import are_phoneme_texts
+from ..phoneme_texts import are_phoneme_texts
 from ..progress import progress
 from ..pronunciation import reference_phonemes
 from ..text import spoken_words
