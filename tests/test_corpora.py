@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 from pathlib import Path
@@ -122,3 +123,11 @@ def test_librispeech_is_in_string_order_and_says_when_it_is_partial(run):
     assert run("decode", "--index", 0, "--root", ".").stdout.startswith("1272-1-0000")
     assert "2 of 2,703" in run("eval", "dev-clean", "--root", ".").stdout
     assert [u[3] for u in described("LibriSpeech")] == ["1272", "84"]
+
+
+def test_a_gzipped_manifest_is_a_manifest_to_every_command(run):
+    text = json.dumps({"audio_filepath": str(CLIP), "text": "he was \udce9"}).encode()
+    Path("m.jsonl").write_bytes(text)
+    Path("m.jsonl.gz").write_bytes(gzip.compress(text))
+    for command in (["decode", "--format", "trn"], ["lm", "build", "--verbatim"]):
+        assert run(*command, "m.jsonl.gz").stdout == run(*command, "m.jsonl").stdout != ""

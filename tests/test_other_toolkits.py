@@ -149,6 +149,10 @@ def test_padded_batches(run, refused):
     for name in ("hf.npz", "nemo.pt"):
         found = objects(run("decode", name, "--vocab", "v", "--format", "json"))
         assert [one["hypotheses"][0]["text"] for one in found] == ["aba", "b"]
+    np.savez("one.npz", logits=batch[1], attention_mask=[1, 0, 0])
+    assert run("decode", "one.npz", "--vocab", "v", "--format", "trn").stdout == "b (one)\n"
+    np.savez("left.npz", logits=batch, attention_mask=[[1, 1, 1], [0, 0, 1]])
+    assert "padded on the right" in refused("decode", "left.npz", "--vocab", "v")
     batch[1, 1:] = -100
     np.save("filled.npy", batch[1])
     assert "padding" in refused("decode", "filled.npy", "--vocab", "v")

@@ -112,7 +112,8 @@ except KeyboardInterrupt:
 
 def test_no_network_is_used(monkeypatch):
     Path("sitecustomize.py").write_text(
-        "import socket; socket.socket.connect = socket.getaddrinfo = None"
+        "import socket; socket.socket.connect = socket.getaddrinfo = None\n"
+        "import nltk; nltk.download = None; nltk.data.path.clear()"
     )
     monkeypatch.setenv("PYTHONPATH", os.getcwd())
     code = "from ctcdecode_cli.pronunciation import pronounce; print(pronounce([['offline']]))"

@@ -20,7 +20,6 @@ _CACHE = "sentences-2.sqlite"  # a new number whenever the same words would be s
 _KEYS_AT_ONCE = 500
 _MOST_RECENT = 200_000
 _LONGEST_WORD = 100
-_LATIN = re.compile(r"'*[a-z][a-z']*")
 _recent: dict[str, str] = {}  # so that one sentence at a time does not open the cache each time
 
 
@@ -106,7 +105,7 @@ def _recall(keys: Sequence[str]) -> dict[str, str]:
 
 
 def _latin(word: str) -> str:
-    letters = word if _LATIN.fullmatch(word) else re.sub(r"[^a-z']", "", anyascii(word).lower())
+    letters = re.sub(r"[^a-z']", "", anyascii(word).lower())
     if not letters.strip("'") or len(letters) > _LONGEST_WORD:
         raise InputError(f"cannot pronounce {word[:40]!r}; spell it as English words")
     return letters

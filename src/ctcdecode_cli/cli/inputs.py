@@ -14,7 +14,7 @@ from click.core import ParameterSource
 
 from ..corpora import folder, open_corpus
 from ..corpora.librispeech import SPLITS
-from ..corpora.manifest import name_by_path
+from ..corpora.manifest import has_manifest_name, name_by_path
 from ..errors import InputError
 from ..formats.arrays import READERS
 from ..jobs.references import attach, read_references
@@ -28,7 +28,6 @@ from .head_start import get_a_head_start
 log = logging.getLogger(__name__)
 
 _MATRIX_OPTIONS = ("vocab", "blank", "boundary", "token_kind", "scores", "frame_seconds", "lengths")
-_MANIFESTS = (".csv", ".tsv", ".json", ".jsonl")
 
 
 def threads(given: SimpleNamespace) -> int:
@@ -88,9 +87,8 @@ def open_whole(given: SimpleNamespace) -> tuple[Source, Corpus]:
     if not (utterances := utterances[: given.limit][index::count]):
         raise InputError(f"shard {index}/{count} has no utterances; use fewer shards")
     refuse_overwriting(vars(given), (utterance.path for utterance in utterances))
-    return source or open_model(given, utterances), replace(
-        corpus, utterances=utterances, full_size=size
-    )
+    corpus = replace(corpus, utterances=utterances, full_size=size)
+    return source or open_model(given, utterances), corpus
 
 
 def _is_saved(name: str) -> bool:
@@ -124,6 +122,6 @@ def _audio_utterances(name: str, root: Path | None) -> list[Utterance]:
         with copy.open("wb") as file:
             shutil.copyfileobj(sys.stdin.buffer if name == "-" else path.open("rb"), file)
         return [Utterance(copy.stem, copy)]
-    if name in (*SPLITS, "demo") or path.is_dir() or path.suffix.lower() in _MANIFESTS:
+    if name in (*SPLITS, "demo") or path.is_dir() or has_manifest_name(path):
         return open_corpus(name, root).utterances
     return [folder.recording(path)]

@@ -1,9 +1,10 @@
 """Corpora by name or by path. A layout is a module with `matches(path)` and `read(path)`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import PACKAGE
+from ..files import PACKAGE, mend
 from ..utterance import Corpus
 from . import folder, kaldi, librispeech, nemo, table, text_csv
 
@@ -22,5 +23,6 @@ def open_corpus(name: str, root: Path | None = None) -> Corpus:
         )
     for layout in LAYOUTS:
         if layout.matches(path):
-            return Corpus(name, layout.read(path))
+            found = layout.read(path)  # an id may be a file's name, which need not be UTF-8
+            return Corpus(name, [u if u.id.isascii() else replace(u, id=mend(u.id)) for u in found])
     raise InputError(f"{name} is not a corpus; give a folder, or a CSV, TSV or JSONL manifest")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..files import mend, read_text
+from ..files import read_text
 from ..utterance import AUDIO_SUFFIXES, Utterance
 from .manifest import name_by_path
 
@@ -26,4 +26,4 @@ def recording(path: Path) -> Utterance:
     beside = (path.with_suffix(suffix) for suffix in (".txt", ".lab", ".TXT", ".LAB"))
     transcript = next((file for file in beside if file != path and file.is_file()), None)
     text = " ".join(read_text(transcript).split()) if transcript else None
-    return Utterance(mend(path.stem), path, text)
+    return Utterance(path.stem, path, text)

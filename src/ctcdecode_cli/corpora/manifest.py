@@ -6,8 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import mend
 from ..utterance import Utterance
+
+
+def has_manifest_name(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".json", ".jsonl"))
 
 
 def audio_path(manifest: Path, written: str) -> Path:
@@ -39,7 +42,7 @@ def name_by_path(utterances: list[Utterance]) -> list[Utterance]:
         return utterances
     paths = [Path(os.path.abspath(utterance.path)) for utterance in utterances]
     common = os.path.commonpath([path.parent for path in paths])
-    names = [mend(path.relative_to(common).as_posix()) for path in paths]
+    names = [path.relative_to(common).as_posix() for path in paths]
     ids = [os.path.splitext(name)[0] for name in names]
     if len(set(ids)) < len(set(names)):
         ids = names

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from ..errors import InputError, about
-from ..files import mend
 from ..formats.json_lines import read_objects
 from ..utterance import Utterance
 from .manifest import audio_path, name_by_path, seconds, times
@@ -27,6 +26,6 @@ def read(path: Path) -> list[Utterance]:
             if "offset" in row and "duration" in row:  # alone, a duration only describes the file
                 end = start + seconds(row["duration"])
             speaker = str(row.get("speaker", row.get("speaker_id", ""))) or None
-            name = mend(str(row.get("id", audio.stem)))
+            name = str(row.get("id", audio.stem))
             utterances.append(Utterance(name, audio, row.get("text"), speaker, *times(start, end)))
     return name_by_path(utterances)

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from ..errors import InputError, some
 from ..lm.model import END, START, UNKNOWN, LanguageModel
 from ..phonemes import ARPABET, drop_stress
+from ..subwords import is_marked
 from ..symbols import PUNCTUATION, fold, has_both_cases
 from ..vocabulary import BOUNDARIES, Vocabulary
 from .prefixes import NOT_SCORED
@@ -102,7 +103,7 @@ def _guess(
         if vocabulary.find(word) is not None or word in BOUNDARIES or word.upper() in stressless
     ]
     if vocabulary.kind == "subwords":
-        return "tokens" if any(word.startswith(("▁", "##")) for word in tokens) else "words"
+        return "tokens" if any(map(is_marked, tokens)) else "words"
     if vocabulary.kind == "characters" and any(len(w) > 1 for w in set(entries) - set(tokens)):
         return "words"
     if 2 * len(tokens) <= len(entries):

@@ -71,6 +71,14 @@ class EmissionFile:
             except (KeyError, TypeError, ValueError):
                 raise InputError("its description is damaged; run `ctcdecode emit` again") from None
 
+    def _mask_lengths(self, mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        real = np.atleast_2d(mask != 0)
+        if mask.shape != shape[:-1] or (real[:, 1:] > real[:, :-1]).any():
+            raise InputError(
+                f"{self.path}: attention_mask is not of frames padded on the right; give --lengths"
+            )
+        return real.sum(1)
+
     def _unbatch(self, arrays: Arrays, lengths_file: Path | None) -> Arrays:
         arrays = {key: read for key, read in arrays.items() if not key.startswith("_")}
         lengths = next(iter(open_arrays(lengths_file).values()))() if lengths_file else None
@@ -80,6 +88,8 @@ class EmissionFile:
                 del arrays[key]
         ids = arrays.pop("ids")().ravel().tolist() if "ids" in arrays else None
         mask = arrays.pop("attention_mask")() if "attention_mask" in arrays else None
+        if mask is not None and lengths is None and len(arrays) == 1:
+            lengths = self._mask_lengths(mask, next(iter(arrays.values()))().shape)
         if len(arrays) != 1:
             if lengths is not None:
                 raise InputError(
@@ -94,10 +104,6 @@ class EmissionFile:
         batch = batch[None] if batch.ndim < 3 else batch
         if batch.ndim != 3 or not batch.shape[2]:
             raise InputError(f"{self.path}: the scores have shape {batch.shape}; give (B, T, V)")
-        if mask is not None and lengths is None:
-            if mask.shape != batch.shape[:2]:
-                raise InputError(f"{self.path}: attention_mask is not in frames; give --lengths")
-            lengths = np.count_nonzero(mask, axis=1)
         if lengths is None:
             with about(self.path):
                 check_batch_first(batch)

@@ -1,10 +1,9 @@
 """Vocabulary files: a token a line, JSON, or Kaldi's, SentencePiece's or SpeechBrain's."""
 
-import operator
 import os
 import re
 from collections.abc import Iterable
-from itertools import dropwhile, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,8 @@ from ..vocabulary import Kind, Vocabulary, in_column_order
 from .json_lines import parse_values
 
 _NUMBERED = re.compile(r'(\S+?|"[^"]*"|(?= ))(?:\s+|\s*[,;]\s*)"?(\d{1,9})"?')
-# SentencePiece's, with log-probabilities
 _SCORED = re.compile(r'\s*(\S+?)(?:\s+|[,;])"?(-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)"?')
-_ARROWED = re.compile(r"""(['"])(.*)\1 => (\d{1,9})""")  # SpeechBrain's, above a rule of = signs
+_ARROWED = re.compile(r"""(['"])(.*)\1 => (\d{1,9})""")
 _DISAMBIGUATION = re.compile(r"#\d+")  # Kaldi's extra symbols, which no model emits
 
 
@@ -47,12 +45,8 @@ def read_tokens(path: Path) -> list[str]:
         return _from_json(path, [value for _, value in parse_values(path, text)])
     lines = text.split("\n")
     filled = [line.rstrip() for line in lines if line.strip()]
-    scored = list(dropwhile(operator.not_, map(_SCORED.fullmatch, filled)))  # below any title
-    if 2 * len(scored) > len(filled) and all(scored) and any(m[2][0] == "-" for m in scored if m):
-        return [_unquote(match[1]) for match in scored if match]
-    arrowed = [_ARROWED.fullmatch(line) for line in takewhile(lambda s: s[:3] != "===", filled)]
-    if arrowed and all(arrowed):
-        return _in_order(path, [(m[2], int(m[3])) for m in arrowed if m])
+    if tokens := _from_sentencepiece(filled) or _from_speechbrain(path, filled):
+        return tokens
     numbered = [
         _NUMBERED.fullmatch(line.lstrip() if len(line.split()) > 1 else line) for line in filled
     ]
@@ -68,6 +62,21 @@ def read_tokens(path: Path) -> list[str]:
     # One space on a line is the space token. Any other empty line is only an empty line.
     has_space = lines.count(" ") == 1 and "|" not in filled
     return [line.strip() or " " for line in lines if line.strip() or (has_space and line == " ")]
+
+
+def _from_sentencepiece(lines: list[str]) -> list[str]:
+    """Each token has its log-probability, below any title. Empty if the lines are not such."""
+    matches = list(map(_SCORED.fullmatch, lines))
+    rows = [match for match in matches if match]
+    is_table = 2 * len(rows) > len(lines) and all(matches[-len(rows) :])
+    has_scores = any(row[2].startswith("-") for row in rows)
+    return [_unquote(row[1]) for row in rows] if is_table and has_scores else []
+
+
+def _from_speechbrain(path: Path, lines: list[str]) -> list[str]:
+    """`'a' => 1`, above a rule of = signs. Empty if the lines are not such."""
+    rows = [_ARROWED.fullmatch(line) for line in takewhile(lambda s: s[:3] != "===", lines)]
+    return _in_order(path, [(row[2], int(row[3])) for row in rows if row]) if all(rows) else []
 
 
 def _unquote(token: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..corpora import open_corpus
+from ..corpora.manifest import has_manifest_name
 from ..files import read_lines
 from ..scoring.rule import Rule
 
@@ -20,7 +21,7 @@ def read_sentences(
 ) -> Iterable[Sequence[str]]:
     """Each sentence's units, from a file with one on each line, or a corpus."""
     path = Path(name)
-    if path.is_file() and path.suffix.lower() not in (".csv", ".tsv", ".json", ".jsonl"):
+    if path.is_file() and not has_manifest_name(path):
         lines = [_MARKS.sub(" ", line).strip() for _, line in read_lines(path)]
         if has_ids or (has_ids is None and _start_with_ids(name, lines)):
             lines = ["".join(line.split(None, 1)[1:]) for line in lines]

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..corpora import open_corpus
+from ..corpora.manifest import has_manifest_name
 from ..errors import InputError, some
 from ..files import open_bytes
 from ..formats.transcripts import Transcripts, read_transcripts
@@ -20,8 +22,6 @@ def read_references(name: str, root: Path | None) -> Transcripts:
     path = Path(name)
     if path.is_file() and not _is_manifest(path):
         return read_transcripts(path, "reference")
-    from ..corpora import open_corpus
-
     utterances = open_corpus(name, root).utterances
     return Transcripts(
         {u.id: u.text for u in utterances if u.text is not None},
@@ -87,7 +87,5 @@ def _is_manifest(path: Path) -> bool:
         head = file.read(4096).lower()
     if b'"id"' in head and b'"audio_filepath"' not in head:
         return False
-    structured = path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".json", ".jsonl"))
-    return path.name == "text.csv" or (
-        structured and any(s.encode() in head for s in AUDIO_SUFFIXES)
-    )
+    names_audio = any(suffix.encode() in head for suffix in AUDIO_SUFFIXES)
+    return path.name == "text.csv" or (has_manifest_name(path) and names_audio)

@@ -14,7 +14,7 @@ from ..files import open_bytes
 from ..hashtable import slots_for
 from ..parallel import one_ahead
 from . import arpa_kernel
-from .ngrams import ADDED, AT_ONCE, NGRAM, NO_CONTEXT, add_ngrams
+from .ngrams import ADDED, AT_ONCE, NGRAM, NO_CONTEXT, REPEATED, add_ngrams
 
 _BLOCK_BYTES = 1 << 19
 _ROWS = 1 << 15
@@ -26,7 +26,10 @@ _FAULTS = {
     arpa_kernel.POSITIVE: "the log10 probability is above 0",
     arpa_kernel.UNKNOWN_WORD: "a word here is not among the 1-grams",
 }
-_NO_CONTEXT = "this n-gram's context is not listed in the order below"
+_TABLE_FAULTS = {
+    NO_CONTEXT: "this n-gram's context is not listed in the order below",
+    REPEATED: "this n-gram is listed twice",
+}
 
 
 def read_arpa(path: Path) -> tuple[np.ndarray, bytes, int]:
@@ -90,8 +93,7 @@ class _Reader:
     def _add(self, ngrams: np.ndarray, rows: _Rows) -> None:
         fault, row = add_ngrams(ngrams, rows.ids, rows.numbers, np.empty((3, AT_ONCE), np.int64))
         if fault != ADDED:
-            cause = _NO_CONTEXT if fault == NO_CONTEXT else "this n-gram is listed twice"
-            self._fail(cause, rows.block.line_at(rows.places[row, 0]))
+            self._fail(_TABLE_FAULTS[fault], rows.block.line_at(rows.places[row, 0]))
 
     def _read_section(self, order: int, size: int, words: np.ndarray) -> Iterator[_Rows]:
         done = 0

@@ -11,16 +11,16 @@ Rows = tuple[np.ndarray, np.ndarray]  # (n, order) words; (n, 1 or 2) log10 P an
 
 _NEWLINE, _TAB, _SPACE, _MINUS, _POINT, _ZERO = b"\n\t -.0"
 _UNIT = 10**7  # seven decimals
-_NUMBER_BYTES = 13  # with three digits before the point, and a separator
+_NUMBER_BYTES = 12  # as in -99.1234567, and a separator
 
 
 def write_arpa(
     file: IO[str], words: Sequence[str], sizes: Sequence[int], orders: Iterable[Iterable[Rows]]
 ) -> None:
     """Each order comes a block of rows at a time."""
-    names = np.frombuffer("".join(words).encode(), np.uint8)
-    starts = np.cumsum([0, *(len(word.encode()) for word in words)])
-    lengths = np.diff(starts)
+    spelled = [word.encode(errors="replace") for word in words]
+    names, lengths = np.frombuffer(b"".join(spelled), np.uint8), np.array(list(map(len, spelled)))
+    starts = np.append(0, np.cumsum(lengths))
     file.write("\\data\\\n" + "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1)))
     for n, blocks in enumerate(orders, 1):
         file.write(f"\n\\{n}-grams:\n")
