@@ -1,9 +1,12 @@
 """Vocabularies, lexicons, hotword lists, transcripts and saved emissions, as people save them."""
 
+import gc
 import json
 import pickle
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +16,7 @@ import torch
 from helpers import objects, one_hot, saved_variously
 
 from ctcdecode_cli import BeamDecoder, InputError, Vocabulary, read_vocabulary
+from ctcdecode_cli.formats.arrays import open_arrays
 from ctcdecode_cli.formats.transcripts import read_transcripts
 from ctcdecode_cli.formats.word_lists import read_hotwords, read_lexicon
 from ctcdecode_cli.vocabulary import PHONEMES
@@ -209,3 +213,25 @@ def test_what_is_not_imported(batch, arguments, absent):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "click" in imported and imported.isdisjoint(absent.split())
+
+
+def test_threads_read_one_npz_while_garbage_is_collected():
+    class Garbage:
+        def __init__(self):
+            self.cycle = self
+
+        def __del__(self):
+            time.sleep(0)  # lets another thread in
+
+    def read(i):
+        Garbage()
+        return arrays["u"]().sum() if i % 2 else next(arrays["u"]().sum() for _ in [0])
+
+    np.savez("e.npz", u=np.ones((2, 3)))
+    arrays, threshold = open_arrays(Path("e.npz")), gc.get_threshold()
+    gc.set_threshold(20, 10**6, 10**6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert set(pool.map(read, range(10_000))) == {6}
+    finally:
+        gc.set_threshold(*threshold)

@@ -1,5 +1,6 @@
 """Named arrays in `.npy`, `.npz`, `.safetensors` and `.pt` files. None can run code."""
 
+import threading
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from ..errors import InputError, first_line
 Arrays = dict[str, Callable[[], np.ndarray]]  # each is read when it is called for
 
 _SAFETENSORS_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8"}
+# NumPy parses a header with `ast`, which in Python 3.11 can fail when two threads use it at once.
+_npy_lock = threading.Lock()
 
 
 def open_arrays(path: Path) -> Arrays:
@@ -47,7 +50,7 @@ def _npz(path: Path) -> Arrays:
     archive = zipfile.ZipFile(path)
 
     def read(member: zipfile.ZipInfo) -> np.ndarray:
-        with _reading(path), archive.open(member) as file:
+        with _npy_lock, _reading(path), archive.open(member) as file:
             return np.lib.format.read_array(file, allow_pickle=False)
 
     for member in archive.infolist():
