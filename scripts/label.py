@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from ctcdecode_cli.corpora import open_corpus
-from ctcdecode_cli.files import write_text
+from ctcdecode_cli.files.writing import write_text
 
 TEACHER = "hf:nvidia/parakeet-ctc-0.6b"
 LEAST_CONFIDENCE = 0.9  # the mean over an utterance's tokens

@@ -12,7 +12,7 @@ import pytest
 import torch
 from torchaudio.compliance import kaldi
 
-from ctcdecode_cli.files import PACKAGE
+from ctcdecode_cli.files.paths import PACKAGE
 
 REPOSITORY = Path(__file__).parents[1]
 SHARED = REPOSITORY.parent / "shared" / "data"

@@ -11,8 +11,8 @@ import soundfile
 import soxr
 from helpers import CLIP, COMMAND, objects
 
-from ctcdecode_cli.audio import read_audio
-from ctcdecode_cli.utterance import Utterance
+from ctcdecode_cli.corpora.audio import read_audio
+from ctcdecode_cli.corpora.utterance import Utterance
 
 SAMPLES = soundfile.read(CLIP, dtype="float32")[0]
 PCM = soundfile.read(CLIP, dtype="int16")[0].tobytes()

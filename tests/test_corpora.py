@@ -8,8 +8,8 @@ import pytest
 from helpers import CLIP, saved_variously
 
 from ctcdecode_cli import InputError
-from ctcdecode_cli.audio import read_audio
 from ctcdecode_cli.corpora import open_corpus
+from ctcdecode_cli.corpora.audio import read_audio
 
 TEXTS = ['"Well, yes', "café; no"]
 

@@ -174,7 +174,7 @@ def test_the_ci_gate(published):
 
 
 def test_tune_judges_a_large_corpus_whole(run, monkeypatch):
-    monkeypatch.setattr("ctcdecode_cli.jobs.tuning._SAMPLE", 2)
+    monkeypatch.setattr("ctcdecode_cli.jobs.tune._SAMPLE", 2)
     run("emit", "demo", "-o", "saved.npz")
     run("lm", "build", "demo", "--unit", "phonemes", "--order", 2, "-o", "lm.arpa")
     given = "saved.npz", "--references", "demo", "--lm", "lm.arpa", "--format", "json"

@@ -15,18 +15,18 @@ import torch
 from helpers import PlainModel, random_orders, write_arpa
 
 from ctcdecode_cli import BeamDecoder, InputError, Vocabulary, align, read_vocabulary
-from ctcdecode_cli.audio import read_audio
 from ctcdecode_cli.corpora import open_corpus
-from ctcdecode_cli.files import read_text
-from ctcdecode_cli.formats.emission_files import write_emissions
-from ctcdecode_cli.formats.transcripts import read_transcripts
-from ctcdecode_cli.formats.word_lists import read_hotwords
+from ctcdecode_cli.corpora.audio import read_audio
+from ctcdecode_cli.corpora.utterance import Utterance
+from ctcdecode_cli.emissions.saved import write_emissions
+from ctcdecode_cli.files.reading import read_text
 from ctcdecode_cli.hypothesis import Clock
-from ctcdecode_cli.jobs.recognition import decoding, process
+from ctcdecode_cli.jobs.runner import decoding, process
 from ctcdecode_cli.jobs.sources import SavedSource
 from ctcdecode_cli.models import load_model
-from ctcdecode_cli.text import spoken_words
-from ctcdecode_cli.utterance import Utterance
+from ctcdecode_cli.scoring.transcripts import read_transcripts
+from ctcdecode_cli.search.word_lists import read_hotwords
+from ctcdecode_cli.text.normalising import spoken_words
 
 ROUNDS = int(os.environ.get("CTCDECODE_FUZZ_ROUNDS", 150))
 VOCABULARY = Vocabulary("_|ab")

@@ -10,7 +10,7 @@ from pytest import approx
 
 from ctcdecode_cli import BeamDecoder, InputError, LanguageModel, Vocabulary
 from ctcdecode_cli.lm import arpa
-from ctcdecode_cli.vocabulary import CHARACTERS, PHONEMES
+from ctcdecode_cli.tokens.vocabulary import CHARACTERS, PHONEMES
 
 
 def sentences(seed, count):

@@ -10,7 +10,7 @@ from helpers import CLIP, DEMO, objects
 from pytest import approx
 
 from ctcdecode_cli import GreedyDecoder
-from ctcdecode_cli.emissions import Emissions
+from ctcdecode_cli.emissions.record import Emissions
 from ctcdecode_cli.models import BUNDLED, checkpoint_path, load_model
 from ctcdecode_cli.models.base import AcousticModel
 

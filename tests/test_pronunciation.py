@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from helpers import COMMAND
 
-from ctcdecode_cli.g2p_process import import_g2p_en
-from ctcdecode_cli.pronunciation import pronounce, reference_phonemes
-from ctcdecode_cli.text import spoken_words
+from ctcdecode_cli.text.g2p_process import import_g2p_en
+from ctcdecode_cli.text.normalising import spoken_words
+from ctcdecode_cli.text.pronunciation import pronounce, reference_phonemes
 
 
 def said(text):
@@ -82,7 +82,7 @@ def test_sentences_are_said_as_g2p_en_says_them():
 def test_a_fork_gets_its_own_answers():
     code = (
         "import multiprocessing\n"
-        "from ctcdecode_cli.pronunciation import pronounce\n"
+        "from ctcdecode_cli.text.pronunciation import pronounce\n"
         "pronounce([['fork']])\n"
         "with multiprocessing.get_context('fork').Pool(2) as pool:\n"
         "    print(pool.map(pronounce, [[['bee']], [['see']]]), pronounce([['tea']]))"
@@ -116,7 +116,7 @@ def test_no_network_is_used(monkeypatch):
         "import nltk; nltk.download = None; nltk.data.path.clear()"
     )
     monkeypatch.setenv("PYTHONPATH", os.getcwd())
-    code = "from ctcdecode_cli.pronunciation import pronounce; print(pronounce([['offline']]))"
+    code = "from ctcdecode_cli.text.pronunciation import pronounce; print(pronounce([['offline']]))"
     assert "'L', 'AY" in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 

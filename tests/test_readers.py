@@ -16,10 +16,10 @@ import torch
 from helpers import objects, one_hot, saved_variously
 
 from ctcdecode_cli import BeamDecoder, InputError, Vocabulary, read_vocabulary
-from ctcdecode_cli.formats.arrays import open_arrays
-from ctcdecode_cli.formats.transcripts import read_transcripts
-from ctcdecode_cli.formats.word_lists import read_hotwords, read_lexicon
-from ctcdecode_cli.vocabulary import PHONEMES
+from ctcdecode_cli.emissions.arrays import open_arrays
+from ctcdecode_cli.scoring.transcripts import read_transcripts
+from ctcdecode_cli.search.word_lists import read_hotwords, read_lexicon
+from ctcdecode_cli.tokens.vocabulary import PHONEMES
 
 
 def each_saving(text):

@@ -200,7 +200,7 @@ def test_tensors_are_taken_and_left_unchanged(dtype):
 
 
 def test_normalisation_equals_log_softmax():
-    from ctcdecode_cli.scores import to_log_probs
+    from ctcdecode_cli.emissions.checking import to_log_probs
 
     for size, scale in itertools.product([2, 31, 56, 1025], [0.1, 5, 200]):
         logits = torch.randn(20, size, generator=torch.Generator().manual_seed(size)) * scale - 1

@@ -11,17 +11,17 @@ import numpy as np
 import pytest
 from helpers import CLIP, COMMAND, REPOSITORY
 
-from ctcdecode_cli.files import PACKAGE
+from ctcdecode_cli.files.paths import PACKAGE
 
 CALLER = """
 from ctcdecode_cli.callee import amount
-from ctcdecode_cli.jit import kernel
+from ctcdecode_cli.runtime.jit import kernel
 
 @kernel
 def add(x):
     return x + amount()
 """
-CALLEE = "from ctcdecode_cli.jit import kernel\n@kernel\ndef amount():\n    return {}\n"
+CALLEE = "from ctcdecode_cli.runtime.jit import kernel\n@kernel\ndef amount():\n    return {}\n"
 CALL = (
     "import logging; logging.basicConfig(level='INFO')\n"
     "from ctcdecode_cli.caller import add; print(add({}))"

@@ -12,9 +12,9 @@ import soxr
 from common import EmissionSet, made, model_set, row, sample, wav2vec2_set, word_lm
 
 from ctcdecode_cli import BeamDecoder, GreedyDecoder, LanguageModel
-from ctcdecode_cli.audio import read_audio
-from ctcdecode_cli.emissions import Emissions
-from ctcdecode_cli.jobs.tuning import tune
+from ctcdecode_cli.corpora.audio import read_audio
+from ctcdecode_cli.emissions.record import Emissions
+from ctcdecode_cli.jobs.tune import tune
 from ctcdecode_cli.models import load_model
 from ctcdecode_cli.scoring.edits import Transcribed, align_units
 from ctcdecode_cli.scoring.rule import Rule

@@ -7,7 +7,7 @@ from torchaudio.functional import forced_align, merge_tokens
 
 from ctcdecode_cli import align
 from ctcdecode_cli.alignment.viterbi import best_path
-from ctcdecode_cli.spelling import tokenise
+from ctcdecode_cli.tokens.tokenising import tokenise
 
 
 def run(settings):

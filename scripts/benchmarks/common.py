@@ -124,7 +124,7 @@ def wav2vec2_set(settings, split="dev-clean"):
 
 
 def model_set(settings, model, every=18, split="dev-clean", options=(), first=0):
-    from ctcdecode_cli.formats.emission_files import EmissionFile
+    from ctcdecode_cli.emissions.saved import EmissionFile
 
     listed = manifest(settings.work / "sample.tsv", sample(settings, split, every, first))
     path = settings.work / f"{model.rpartition('/')[2]}-{split}-{every}-{first}.npz"

@@ -9,8 +9,8 @@ import torch
 from rapidfuzz.distance import Levenshtein
 from torchaudio.compliance import kaldi
 
-from ctcdecode_cli.g2p_process import import_g2p_en
-from ctcdecode_cli.vocabulary import PHONEMES
+from ctcdecode_cli.text.g2p_process import import_g2p_en
+from ctcdecode_cli.tokens.vocabulary import PHONEMES
 
 
 def load(path):

@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from .decoders.greedy import GreedyDecoder as GreedyDecoder
     from .decoders.long import LongSearch as LongSearch
     from .errors import InputError as InputError
-    from .formats.vocabularies import read_vocabulary as read_vocabulary
     from .hypothesis import Clock as Clock
     from .hypothesis import Hypothesis as Hypothesis
     from .hypothesis import Span as Span
     from .lm.model import LanguageModel as LanguageModel
-    from .vocabulary import Vocabulary as Vocabulary
+    from .tokens.vocabulary import Vocabulary as Vocabulary
+    from .tokens.vocabulary_files import read_vocabulary as read_vocabulary
 
 __version__ = "0.2.0"
 
@@ -34,9 +34,9 @@ _HOMES = {
     "LongSearch": "decoders.long",
     "Search": "decoders.base",
     "Span": "hypothesis",
-    "Vocabulary": "vocabulary",
+    "Vocabulary": "tokens.vocabulary",
     "align": "alignment.aligner",
-    "read_vocabulary": "formats.vocabularies",
+    "read_vocabulary": "tokens.vocabulary_files",
 }
 __all__ = list(_HOMES)
 

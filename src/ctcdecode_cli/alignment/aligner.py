@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from ..emissions.checking import ScoreKind, as_matrix, check_kind, to_log_probs
 from ..errors import InputError
 from ..hypothesis import Clock, Hypothesis, Spans
-from ..scores import ScoreKind, as_matrix, check_kind, to_log_probs
-from ..spelling import has_many_spellings, tokenise
-from ..vocabulary import Vocabulary
+from ..tokens.tokenising import has_many_spellings, tokenise
+from ..tokens.vocabulary import Vocabulary
 from .spans import make_spans, measure_path
 from .viterbi import best_path
 

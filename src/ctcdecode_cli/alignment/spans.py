@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..emissions import Matrix
+from ..emissions.record import Matrix
 from ..hypothesis import Clock, Span, Spans, Spelling
-from ..jit import kernel
-from ..vocabulary import Vocabulary
+from ..runtime.jit import kernel
+from ..tokens.vocabulary import Vocabulary
 from .viterbi import Integers
 
 

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..emissions import Matrix
+from ..emissions.record import Matrix
 from ..errors import InputError
-from ..jit import kernel
+from ..runtime.jit import kernel
 
 Integers = NDArray[np.int32]
 

@@ -28,13 +28,13 @@ def command(**values: Any) -> int:
     from pathlib import Path
 
     from ..alignment.aligner import align
-    from ..files import read_text
+    from ..corpora.utterance import Utterance
+    from ..files.reading import read_text
     from ..hypothesis import Hypothesis
-    from ..jobs.recognition import process_in_order
     from ..jobs.references import require_texts
+    from ..jobs.runner import process_in_order
     from ..jobs.sources import Heard
-    from ..spelling import is_token_text, prepare_texts
-    from ..utterance import Utterance
+    from ..tokens.tokenising import is_token_text, prepare_texts
     from .delivery import deliver
     from .inputs import open_files, threads
 

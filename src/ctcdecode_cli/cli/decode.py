@@ -27,11 +27,11 @@ def command(**values: Any) -> int:
     """
     from dataclasses import replace
 
-    from ..jobs.recognition import decoding, process_in_order
+    from ..corpora.utterance import Utterance
     from ..jobs.references import convert_references, hypothesis_text
+    from ..jobs.runner import decoding, process_in_order
     from ..output.transcription import Transcription
     from ..scoring.edits import Transcribed
-    from ..utterance import Utterance
     from .delivery import deliver
     from .inputs import open_files, threads
     from .searches import open_decoder, open_rule

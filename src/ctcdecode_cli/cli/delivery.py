@@ -4,14 +4,14 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from types import SimpleNamespace
 
+from ..corpora.utterance import Utterance
 from ..errors import InputError
+from ..files.progress import progress
 from ..hypothesis import Hypothesis
-from ..jobs.recognition import Outcome
+from ..jobs.runner import Outcome
 from ..jobs.sources import Source
 from ..output.transcription import Transcription
 from ..output.writers import choose_format, open_output
-from ..progress import progress
-from ..utterance import Utterance
 from .main import SOME_FAILED
 
 log = logging.getLogger(__name__)

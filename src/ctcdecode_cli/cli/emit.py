@@ -21,10 +21,10 @@ log = logging.getLogger(__name__)
 @options.model
 def command(**values: Any) -> int:
     """Save a model's log-probabilities for a corpus or an audio file."""
-    from ..cluster import join_cluster
-    from ..formats.emission_files import write_emissions
-    from ..jobs.recognition import process_together
-    from ..progress import progress
+    from ..emissions.saved import write_emissions
+    from ..files.progress import progress
+    from ..jobs.runner import process_together
+    from ..runtime.cluster import join_cluster
     from .inputs import open_whole, threads
     from .main import SOME_FAILED
 

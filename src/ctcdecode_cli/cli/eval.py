@@ -32,9 +32,9 @@ def command(**values: Any) -> int:
     from dataclasses import asdict
 
     from .. import __version__
-    from ..cluster import join_cluster
-    from ..jobs.evaluation import evaluate
+    from ..jobs.evaluate import evaluate
     from ..output.figures import Figures
+    from ..runtime.cluster import join_cluster
     from ..scoring.summary import Summary
     from .inputs import open_whole, threads
     from .searches import decoder_name, decoder_options, open_decoder, open_rule
@@ -80,7 +80,7 @@ def _plain(value: Any) -> Any:
 
 def _digests(settings: dict[str, Any]) -> dict[str, str]:
     """So that a file that has changed under the same name is not taken for the same."""
-    from ..files import content_digest
+    from ..files.paths import content_digest
 
     paths = {name: Path(settings[name]) for name in ("lm", "lexicon") if name in settings}
     return {

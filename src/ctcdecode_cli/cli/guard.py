@@ -5,8 +5,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from ..corpora.utterance import AUDIO_SUFFIXES
 from ..errors import InputError
-from ..utterance import AUDIO_SUFFIXES
 
 _WRITTEN = ("output", "report", "samples", "plot", "results")
 _READ = (

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Sequence
 from types import SimpleNamespace
 
-from .. import pronunciation
-from ..decoders.beam_kernel import advance
-from ..jit import compile_elsewhere
+from ..corpora.utterance import Utterance
 from ..models import may_give_phonemes
-from ..parallel import usable_cores
-from ..utterance import Utterance
+from ..runtime.jit import compile_elsewhere
+from ..runtime.parallel import usable_cores
+from ..search.loop import advance
+from ..text import pronunciation
 
 
 def get_a_head_start(given: SimpleNamespace, utterances: Sequence[Utterance]) -> None:
@@ -22,4 +22,4 @@ def get_a_head_start(given: SimpleNamespace, utterances: Sequence[Utterance]) ->
         pronunciation.anticipate([u.text for u in utterances if u.text])
     if hasattr(given, "beam_size") and asked.get("decoder", "beam") == "beam":
         guided = not asked.keys().isdisjoint(("lm", "lexicon", "hotword", "hotwords"))
-        compile_elsewhere(advance, "warm_up", *["guided"] * guided)
+        compile_elsewhere(advance, "decoders.warm_up", *["guided"] * guided)

@@ -15,13 +15,13 @@ from click.core import ParameterSource
 from ..corpora import folder, open_corpus
 from ..corpora.librispeech import SPLITS
 from ..corpora.manifest import has_manifest_name, name_by_path
+from ..corpora.utterance import Corpus, Utterance
+from ..emissions.arrays import READERS
 from ..errors import InputError
-from ..formats.arrays import READERS
 from ..jobs.references import attach, read_references
 from ..jobs.sources import AudioSource, SavedSource, Source
 from ..models import load_model
-from ..parallel import usable_cores
-from ..utterance import Corpus, Utterance
+from ..runtime.parallel import usable_cores
 from .guard import refuse_overwriting
 from .head_start import get_a_head_start
 

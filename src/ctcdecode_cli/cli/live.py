@@ -11,13 +11,13 @@ from types import SimpleNamespace
 import click
 import numpy as np
 
-from ..audio import stream_pcm
+from ..corpora.audio import stream_pcm
+from ..corpora.utterance import Utterance
 from ..decoders.long import LongSearch
 from ..errors import InputError
 from ..hypothesis import Hypothesis
-from ..jobs.recognition import Outcome
-from ..phonemes import to_ipa
-from ..utterance import Utterance
+from ..jobs.runner import Outcome
+from ..text.phonemes import to_ipa
 from .delivery import deliver
 from .inputs import open_model
 from .main import INTERRUPTED

@@ -51,7 +51,7 @@ def build(
 
     TEXT is a file with a sentence on each line, plain or gzipped, or a corpus.
     """
-    from ..files import write_text
+    from ..files.writing import write_text
     from ..jobs.lm_text import read_sentences
     from ..lm.kneser_ney import write_model
     from .guard import refuse_overwriting

@@ -22,9 +22,9 @@ def command(**values: Any) -> int:
     """
     from dataclasses import asdict
 
-    from ..jobs.pairing import pair, read_hypotheses, rule_for_files
     from ..jobs.references import read_references
     from ..output.figures import Figures
+    from ..scoring.pairing import pair, read_hypotheses, rule_for_files
     from ..scoring.summary import Summary
     from .guard import refuse_overwriting
     from .verdict import check_gates, conclude

@@ -6,10 +6,10 @@ from typing import Any
 from ..decoders import make_decoder
 from ..decoders.base import Decoder
 from ..errors import InputError
-from ..formats.word_lists import parse_hotword, read_hotwords
 from ..jobs.references import choose_rule
 from ..jobs.sources import Source
 from ..scoring.rule import Rule
+from ..search.word_lists import parse_hotword, read_hotwords
 from .options import rule_flags
 
 _FOR_THE_LM = ("lm_weight", "word_bonus", "lm_unit", "unknown_cost")

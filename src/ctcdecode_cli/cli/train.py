@@ -64,10 +64,10 @@ def command(
 
     A corpus named twice is heard twice in each epoch. The training curve is drawn to OUTPUT.png.
     """
-    from ..cluster import join_cluster
     from ..corpora import open_corpus
     from ..models import checkpoint_path, import_torch
-    from ..parallel import usable_cores
+    from ..runtime.cluster import join_cluster
+    from ..runtime.parallel import usable_cores
 
     if output.exists() and not (resume and Path(f"{output}.state").exists()):
         raise InputError(f"{output} exists; add --resume to go on from its .state, or remove it")

@@ -27,9 +27,9 @@ def command(**values: Any) -> None:
     CORPUS is as for `eval`. The model runs once.
     """
     from ..decoders.beam import BeamDecoder
-    from ..files import write_text
+    from ..files.writing import write_text
     from ..jobs.references import convert_references, require_texts
-    from ..jobs.tuning import tune_on_corpus
+    from ..jobs.tune import tune_on_corpus
     from .inputs import open_whole, threads
     from .searches import decoder_options, open_decoder, open_rule
 

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 from .. import limits
 from ..errors import InputError
-from ..files import write_text
-from ..jobs.pairing import read_hypotheses
+from ..files.writing import write_text
 from ..output.figures import Figures, as_json, as_markdown, as_samples, as_text
 from ..output.report import write_report
+from ..scoring.pairing import read_hypotheses
 from ..scoring.rule import Rule
 from .main import GATE_FAILED, SOME_FAILED
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import PACKAGE, mend
-from ..utterance import Corpus
+from ..files.paths import PACKAGE
+from ..files.reading import mend
 from . import folder, kaldi, librispeech, nemo, table, text_csv
+from .utterance import Corpus
 
 LAYOUTS = (kaldi, text_csv, nemo, table, librispeech, folder)  # the first that matches is used
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ..files import read_text
-from ..utterance import AUDIO_SUFFIXES, Utterance
+from ..files.reading import read_text
 from .manifest import name_by_path
+from .utterance import AUDIO_SUFFIXES, Utterance
 
 
 def matches(path: Path) -> bool:

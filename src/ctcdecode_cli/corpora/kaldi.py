@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ..errors import InputError, about, some
-from ..formats.transcripts import read_keyed
-from ..utterance import Utterance
+from ..files.tables import read_keyed
 from .manifest import audio_path, seconds, times
+from .utterance import Utterance
 
 
 def matches(path: Path) -> bool:

@@ -6,9 +6,10 @@ import tempfile
 from pathlib import Path, PurePosixPath
 
 from ..errors import InputError
-from ..files import cache_folder, read_lines
-from ..progress import progress
-from ..utterance import Corpus, Utterance
+from ..files.paths import cache_folder
+from ..files.progress import progress
+from ..files.reading import read_lines
+from .utterance import Corpus, Utterance
 
 URL = "https://www.openslr.org/resources/12"
 SPLITS = {  # utterances, and the archive's SHA-256
@@ -54,7 +55,7 @@ def fetch_split(split: str, root: Path | None) -> Path:
 
     from filelock import FileLock
 
-    from ..download import download
+    from ..files.download import download
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     archive = folder.with_name(f"{split}.tar.gz")

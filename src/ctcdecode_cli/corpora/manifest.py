@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..utterance import Utterance
+from .utterance import Utterance
 
 
 def has_manifest_name(path: Path) -> bool:

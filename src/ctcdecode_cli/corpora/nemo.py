@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ..errors import InputError, about
-from ..formats.json_lines import read_objects
-from ..utterance import Utterance
+from ..files.json_lines import read_objects
 from .manifest import audio_path, name_by_path, seconds, times
+from .utterance import Utterance
 
 
 def matches(path: Path) -> bool:

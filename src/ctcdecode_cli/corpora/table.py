@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 from ..errors import InputError, about
-from ..files import read_text
-from ..formats.delimited import SEPARATORS, read_rows
-from ..utterance import Utterance
+from ..files.reading import read_text
+from ..files.tables import SEPARATORS, read_rows
 from .manifest import audio_path, name_by_path, seconds, times
+from .utterance import Utterance
 
 _NAMES = {  # best first
     "path": "path audiofilepath audiopath wavfilename filepath filename audio file wav",

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from ..errors import InputError, about
-from ..files import read_text
-from ..formats.delimited import SEPARATORS, read_rows
-from ..utterance import Utterance
+from ..files.reading import read_text
+from ..files.tables import SEPARATORS, read_rows
 from . import table
 from .manifest import audio_path, seconds
+from .utterance import Utterance
 
 
 def matches(path: Path) -> bool:

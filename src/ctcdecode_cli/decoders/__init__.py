@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from ..errors import InputError, first_line
 
 if TYPE_CHECKING:
-    from ..emissions import Speller
-    from ..vocabulary import Vocabulary
+    from ..emissions.record import Speller
+    from ..tokens.vocabulary import Vocabulary
     from .base import Decoder
 
 GROUP = "ctcdecode.decoders"

@@ -10,10 +10,10 @@ import numpy as np
 
 from .. import limits
 from ..alignment.spans import make_spans
-from ..emissions import Emissions, Matrix, Speller
+from ..emissions.record import Emissions, Matrix, Speller
 from ..errors import InputError
 from ..hypothesis import Hypothesis, Spans
-from ..vocabulary import Vocabulary
+from ..tokens.vocabulary import Vocabulary
 from .base import Decoder, Search, unpad
 from .beam import BeamDecoder
 

@@ -12,11 +12,7 @@ import numpy as np
 from .. import limits
 from ..alignment.spans import make_spans, measure_path
 from ..alignment.viterbi import best_path
-from ..emissions import Matrix
-from ..errors import InputError, about
-from ..hypothesis import Clock, Hypothesis, Spans, Spelling
-from ..parallel import usable_cores
-from ..scores import (
+from ..emissions.checking import (
     MOST_JOINED,
     ScoreKind,
     as_array,
@@ -26,7 +22,11 @@ from ..scores import (
     find_kind,
     to_log_probs,
 )
-from ..vocabulary import Vocabulary
+from ..emissions.record import Matrix
+from ..errors import InputError, about
+from ..hypothesis import Clock, Hypothesis, Spans, Spelling
+from ..runtime.parallel import usable_cores
+from ..tokens.vocabulary import Vocabulary
 
 _GROUP_SCORES = 1 << 20  # the most in one group of a batch
 _BAND = 2048  # a decoder's own tokens fit the frames, so a narrow band never loses them

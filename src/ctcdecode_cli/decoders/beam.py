@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from .. import limits
-from ..emissions import Matrix
+from ..emissions.checking import MOST_JOINED, ScoreKind, as_matrix, joined_log_probs
+from ..emissions.record import Matrix
 from ..hypothesis import Hypothesis
 from ..lm.model import LanguageModel
-from ..scores import MOST_JOINED, ScoreKind, as_matrix, joined_log_probs
-from ..vocabulary import Vocabulary
+from ..search.guide import Guide
+from ..search.lm_units import LmUnit
+from ..search.loop import ENDING, ENTRY, MASK_BITS, STATE, advance, begin, conclude, search_each
+from ..search.prefixes import PREFIX, empty_prefix, trace
+from ..search.words import Hotwords, Lexicon
+from ..tokens.vocabulary import Vocabulary
 from .base import Decoder, Search
-from .beam_kernel import ENDING, ENTRY, MASK_BITS, STATE, advance, begin, conclude, search_each
-from .guide import Guide
-from .lm_units import LmUnit
-from .prefixes import PREFIX, empty_prefix, trace
-from .words import Hotwords, Lexicon
 
 _ROOT = empty_prefix()
 _MOST_SPARES, _MOST_SPARE_BYTES = 4, 1 << 22

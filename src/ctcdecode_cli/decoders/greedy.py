@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..emissions import Matrix
+from ..emissions.record import Matrix
 from ..hypothesis import Hypothesis
 from .base import Decoder, Search
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..emissions import Emissions
+from ..emissions.checking import as_matrix
+from ..emissions.record import Emissions
 from ..hypothesis import Hypothesis, Span
-from ..scores import as_matrix
 from .base import Decoder, Search
 
 SEGMENT_FRAMES = 3000

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..corpora import open_corpus
 from ..corpora.manifest import has_manifest_name
-from ..files import read_lines
+from ..files.reading import read_lines
 from ..scoring.rule import Rule
 
 log = logging.getLogger(__name__)

@@ -10,14 +10,14 @@ from typing import TypeVar
 import numpy as np
 
 from ..alignment.aligner import align
-from ..audio import stream_audio
-from ..emissions import Emissions
+from ..corpora.audio import stream_audio
+from ..corpora.utterance import Utterance
+from ..emissions.checking import ScoreKind, to_log_probs
+from ..emissions.record import Emissions
 from ..errors import InputError
 from ..hypothesis import Span
 from ..output.plot import draw_utterance
 from ..output.transcription import Transcription
-from ..scores import ScoreKind, to_log_probs
-from ..utterance import Utterance
 from .sources import AudioSource, Heard, Source
 
 log = logging.getLogger(__name__)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from ..corpora import open_corpus
 from ..corpora.manifest import has_manifest_name
+from ..corpora.utterance import AUDIO_SUFFIXES, Utterance
 from ..errors import InputError, some
-from ..files import open_bytes
-from ..formats.transcripts import Transcripts, read_transcripts
+from ..files.reading import open_bytes
 from ..hypothesis import Hypothesis
 from ..scoring.rule import Rule
-from ..utterance import AUDIO_SUFFIXES, Utterance
+from ..scoring.transcripts import Transcripts, read_transcripts
 
 if TYPE_CHECKING:
     from ..decoders.base import Decoder

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..audio import duration, read_audio, stream_audio
-from ..emissions import WINDOW_SECONDS, Emissions, Speller
+from ..corpora.audio import duration, read_audio, stream_audio
+from ..corpora.utterance import Utterance
+from ..emissions.checking import as_matrix
+from ..emissions.record import WINDOW_SECONDS, Emissions, Speller
+from ..emissions.saved import EmissionFile
 from ..errors import InputError, about
-from ..formats.emission_files import EmissionFile
-from ..formats.vocabularies import read_vocabulary
 from ..hypothesis import Clock
-from ..scores import as_matrix
-from ..utterance import Utterance
-from ..vocabulary import Vocabulary
+from ..tokens.vocabulary import Vocabulary
+from ..tokens.vocabulary_files import read_vocabulary
 
 if TYPE_CHECKING:
     from ..models.base import AcousticModel

@@ -10,9 +10,9 @@ import numpy as np
 
 from .. import limits
 from ..errors import InputError
-from ..files import open_bytes
-from ..hashtable import slots_for
-from ..parallel import one_ahead
+from ..files.reading import open_bytes
+from ..runtime.hashtable import slots_for
+from ..runtime.parallel import one_ahead
 from . import arpa_kernel
 from .ngrams import ADDED, AT_ONCE, NGRAM, NO_CONTEXT, REPEATED, add_ngrams
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..hashtable import probe
-from ..jit import index, inline_kernel, kernel
+from ..runtime.hashtable import probe
+from ..runtime.jit import index, inline_kernel, kernel
 
 WORD = np.dtype([("key", np.uint64), ("id", np.int64)])
 FULL, MORE, SECTION, MALFORMED, POSITIVE, UNKNOWN_WORD = range(6)

@@ -5,7 +5,7 @@ from typing import IO
 
 import numpy as np
 
-from ..jit import inline_kernel, kernel
+from ..runtime.jit import inline_kernel, kernel
 
 Rows = tuple[np.ndarray, np.ndarray]  # (n, order) words; (n, 1 or 2) log10 P and back-off
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import cache_path, digest, file_stamp, write_atomically
+from ..files.paths import cache_path, digest, file_stamp
+from ..files.writing import write_atomically
 from .arpa import read_arpa
 from .ngrams import EMPTY, NGRAM, query_all
 

@@ -6,8 +6,8 @@ slot of the longest n-gram that ends the history, or EMPTY. Probabilities are na
 
 import numpy as np
 
-from ..hashtable import home, pair_key, probe
-from ..jit import inline_kernel, kernel
+from ..runtime.hashtable import home, pair_key, probe
+from ..runtime.jit import inline_kernel, kernel
 
 EMPTY = -1
 ADDED, NO_CONTEXT, REPEATED = range(3)

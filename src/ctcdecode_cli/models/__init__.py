@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, first_line
-from ..files import PACKAGE, cache_path
+from ..files.paths import PACKAGE, cache_path
 
 if TYPE_CHECKING:
     from .base import AcousticModel
@@ -71,7 +71,7 @@ def import_torch() -> None:
 def _download_published() -> Path:
     path = cache_path("models", PUBLISHED.name)
     if not path.exists():
-        from ..download import download
+        from ..files.download import download
 
         download(PUBLISHED_URL, path, None, "use the bundled model with --model lstm")
         import_torch()

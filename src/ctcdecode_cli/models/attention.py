@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ..vocabulary import CHARACTERS
+from ..tokens.vocabulary import CHARACTERS
 from .cbhg import prenet
 from .network import frame_mask
 

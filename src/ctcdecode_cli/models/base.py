@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import torch
 
-from ..audio import Samples
-from ..emissions import WINDOW_SECONDS, Emissions, Speller
+from ..corpora.audio import Samples
+from ..emissions.record import WINDOW_SECONDS, Emissions, Speller
 from ..errors import InputError
 from ..hypothesis import Clock
-from ..vocabulary import Vocabulary
+from ..tokens.vocabulary import Vocabulary
 from .hardware import Hardware
 
 _OVERLAP_SECONDS = 6.0

@@ -8,11 +8,11 @@ from typing import Any
 
 import torch
 
-from ..audio import Samples
-from ..emissions import Emissions
+from ..corpora.audio import Samples
+from ..emissions.record import Emissions
 from ..errors import InputError, first_line
-from ..files import content_digest, digest
-from ..formats.torch_files import load_torch_file, save_torch_file
+from ..files.paths import content_digest, digest
+from ..files.torch_files import load_torch_file, save_torch_file
 from ..hypothesis import Clock
 from .base import AcousticModel
 from .hardware import Hardware

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..audio import Samples
-from ..emissions import Emissions
+from ..corpora.audio import Samples
+from ..emissions.record import Emissions
 from ..errors import InputError, about
-from ..files import digest, file_stamp
+from ..files.paths import digest, file_stamp
 from ..hypothesis import Clock
-from ..vocabulary import Kind, Vocabulary
+from ..tokens.vocabulary import Kind, Vocabulary
 from .base import AcousticModel
 from .hardware import Hardware
 from .hub import load_pretrained

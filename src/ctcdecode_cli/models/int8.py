@@ -12,7 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import InputError
-from ..files import cache_path, digest, write_atomically
+from ..files.paths import cache_path, digest
+from ..files.writing import write_atomically
 from .lstm import State
 
 log = logging.getLogger(__name__)

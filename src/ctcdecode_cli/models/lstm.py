@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from torchaudio.compliance import kaldi
 from torchaudio.functional import create_dct
 
-from ..audio import Samples
+from ..corpora.audio import Samples
 from ..hypothesis import Clock
-from ..vocabulary import PHONEMES
+from ..tokens.vocabulary import PHONEMES
 from .network import Network, classifier
 
 _HOP, _BANDS, _CEPSTRA, _LIFTER = 160, 23, 13, 22

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from ..audio import Samples
-from ..emissions import Speller
+from ..corpora.audio import Samples
+from ..emissions.record import Speller
 from ..hypothesis import Clock
-from ..vocabulary import Vocabulary
+from ..tokens.vocabulary import Vocabulary
 from .hardware import Hardware
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..audio import Samples
+from ..corpora.audio import Samples
 from ..hypothesis import Clock
-from ..vocabulary import PHONEMES
+from ..tokens.vocabulary import PHONEMES
 from .hardware import Hardware
 from .hub import load_pretrained
 from .network import Network, classifier, frame_mask

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from ..emissions import Matrix
-from ..vocabulary import CHARACTERS
+from ..emissions.record import Matrix
+from ..tokens.vocabulary import CHARACTERS
 from .attention import END, AttentionDecoder, Memory
 
 _CHARACTERS_PER_SECOND = 30  # above the fastest speech: the bound on a text's length

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torchaudio.transforms import MelSpectrogram
 
-from ..audio import Samples
-from ..emissions import Speller
+from ..corpora.audio import Samples
+from ..emissions.record import Speller
 from ..hypothesis import Clock
-from ..vocabulary import CHARACTERS
+from ..tokens.vocabulary import CHARACTERS
 from .attention import AttentionDecoder
 from .cbhg import Cbhg
 from .network import Network, classifier

@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..files import write_atomically
+from ..files.writing import write_atomically
 
 
 def draw_curve(points: list[tuple[float, float | None]], metric: str, path: Path) -> None:

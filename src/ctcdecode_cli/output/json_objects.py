@@ -6,8 +6,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from ..hypothesis import Span
-from ..phonemes import to_ipa
 from ..scoring.edits import count_edits
+from ..text.phonemes import to_ipa
 from .transcription import Transcription
 
 _SPANS_AT_ONCE = 2000

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..formats.transcripts import one_word_id
+from ..scoring.transcripts import one_word_id
 from .transcription import Transcription
 
 _MARKUP = re.compile(r"[(){}]|^;;|(?<!\S)[/@|](?!\S)")  # to sclite: options, alternatives, comments

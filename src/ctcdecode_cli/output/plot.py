@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
 
-from ..emissions import Matrix
-from ..files import write_atomically
+from ..emissions.record import Matrix
+from ..files.writing import write_atomically
 from ..hypothesis import Clock, Span
-from ..phonemes import to_ipa
-from ..vocabulary import Vocabulary
+from ..text.phonemes import to_ipa
+from ..tokens.vocabulary import Vocabulary
 
 _NAMED_PEAK = 0.25
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ..files import write_text
+from ..files.writing import write_text
 from ..scoring.edits import align_units
 from .figures import Figures
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from ..phonemes import to_ipa
 from ..scoring.edits import Counts, Pair, align_units, count_edits
+from ..text.phonemes import to_ipa
 from .transcription import Transcription
 
 _COLOURS = {"S": "yellow", "D": "red", "I": "cyan"}

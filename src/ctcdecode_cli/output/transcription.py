@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..hypothesis import Hypothesis, Span
-from ..phonemes import to_ipa
 from ..scoring.edits import Transcribed
 from ..scoring.rule import Rule
+from ..text.phonemes import to_ipa
 
 
 @dataclass(frozen=True)

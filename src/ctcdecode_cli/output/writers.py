@@ -11,7 +11,7 @@ from typing import IO
 import click
 
 from ..errors import InputError
-from ..files import write_text
+from ..files.writing import write_text
 from .json_objects import render_json
 from .nist import render_ctm, render_trn
 from .subtitles import render_srt, render_vtt

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..errors import InputError
-from ..phoneme_texts import are_phoneme_texts
-from ..phonemes import drop_stress
-from ..text import spoken_words
+from ..text.normalising import spoken_words
+from ..text.phoneme_texts import are_phoneme_texts
+from ..text.phonemes import drop_stress
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Rule:
             return list(texts)
         if self.verbatim:
             return list(texts)
-        from ..pronunciation import reference_phonemes
+        from ..text.pronunciation import reference_phonemes
 
         return [" | ".join(map(" ".join, filter(None, w))) for w in reference_phonemes(texts)]
 

@@ -10,16 +10,17 @@ import torch
 from anyascii import anyascii
 from torch import Tensor
 
-from ..audio import duration, read_audio
+from ..corpora.audio import duration, read_audio
+from ..corpora.utterance import Utterance
 from ..errors import InputError, some
-from ..files import cache_path, digest, file_stamp, write_atomically
+from ..files.paths import cache_path, digest, file_stamp
+from ..files.progress import progress
+from ..files.writing import write_atomically
 from ..models.network import Network
-from ..phoneme_texts import are_phoneme_texts
-from ..progress import progress
-from ..pronunciation import reference_phonemes
-from ..text import spoken_words
-from ..utterance import Utterance
-from ..vocabulary import Vocabulary
+from ..text.normalising import spoken_words
+from ..text.phoneme_texts import are_phoneme_texts
+from ..text.pronunciation import reference_phonemes
+from ..tokens.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 

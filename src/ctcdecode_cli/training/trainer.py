@@ -14,14 +14,14 @@ import torch
 from rapidfuzz.distance import Levenshtein
 from torch.nn.parallel import DistributedDataParallel
 
-from ..cluster import Cluster
+from ..corpora.utterance import Utterance
 from ..errors import InputError
-from ..files import digest
-from ..formats.torch_files import load_torch_file, save_torch_file
+from ..files.paths import digest
+from ..files.torch_files import load_torch_file, save_torch_file
 from ..models.checkpoint import ARCHITECTURES, load_network, save_network
 from ..models.hardware import Hardware
 from ..models.network import Network
-from ..utterance import Utterance
+from ..runtime.cluster import Cluster
 from .augment import augment_log_mel, augment_states
 from .examples import Example, make_batches, make_examples
 from .muon import Muon

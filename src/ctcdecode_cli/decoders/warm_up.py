@@ -1,0 +1,12 @@
+"""Run as a process, this compiles the search while its parent does other work."""
+
+import sys
+
+import numpy as np
+
+from ..tokens.vocabulary import Vocabulary
+from .beam import BeamDecoder
+
+if __name__ == "__main__":
+    decoder = BeamDecoder(Vocabulary("_|a"), hotwords=["a"] * ("guided" in sys.argv))
+    decoder.decode(np.array([[-2.0, -2.0, 0.0]]))

@@ -1,0 +1,1 @@
+"""A model's output: the record, its checks, and its files."""

@@ -1,0 +1,1 @@
+"""Paths, and reading and writing files of any subject."""

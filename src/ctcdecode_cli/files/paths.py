@@ -1,0 +1,36 @@
+"""Where the package and the cache are, and how to tell that a file has changed."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+PACKAGE = Path(__file__).parents[1]
+NLTK_DATA = PACKAGE / "data" / "nltk"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("CTCDECODE_CACHE") or user_cache_path("ctcdecode"))
+
+
+def cache_path(kind: str, name: str) -> Path:
+    """A place in the cache that only this user can read, since it holds their data."""
+    folder = cache_folder() / kind
+    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    return folder / name
+
+
+def digest(*parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
+
+
+def content_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_stamp(path: Path) -> tuple[int, int, int]:
+    """Changes whenever the file does, even if its modification time is put back."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

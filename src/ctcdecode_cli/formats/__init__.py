@@ -1,1 +1,0 @@
-"""Files that users bring, and those that ctcdecode stores to read again."""

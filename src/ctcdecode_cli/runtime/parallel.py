@@ -1,0 +1,70 @@
+"""Threads for work that releases the GIL, and processes for work that does not."""
+
+import os
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from threading import Thread
+from typing import Any, TypeVar
+
+from ..files.paths import PACKAGE
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, shared out among torchrun's local processes."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, (cores or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+
+
+def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+    """`map` on threads: in order, and only a few items ahead, so that memory stays bounded."""
+    if threads == 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def one_ahead(items: Iterator[T]) -> Iterator[T]:
+    """The same items, each made on another thread while the one before it is being used."""
+
+    def make(future: Future[list[T]]) -> None:
+        try:
+            future.set_result(list(islice(items, 1)))
+        except BaseException as error:
+            future.set_exception(error)
+
+    def begin() -> Future[list[T]]:  # a pool would refuse work once the main thread has ended
+        Thread(target=make, args=[future := Future[list[T]]()]).start()
+        return future
+
+    coming = begin()
+    while made := coming.result():
+        coming = begin()
+        yield from made
+
+
+def start_python(module: str, *arguments: str, **options: Any) -> subprocess.Popen[str]:
+    """Run one of this package's modules, with the packages that this process can find.
+
+    Ctrl-C does not reach it, since the caller may catch that and go on. It must end by itself.
+    """
+    command = [sys.executable, "-P", "-m", f"{PACKAGE.name}.{module}", *arguments]
+    paths = os.pathsep.join(path for path in sys.path if path and isinstance(path, str))
+    environment = {**os.environ, "PYTHONPATH": paths, "OPENBLAS_NUM_THREADS": "1"}
+    return subprocess.Popen(command, env=environment, text=True, start_new_session=True, **options)

@@ -1,0 +1,1 @@
+"""The prefix beam search, and the tables that guide it."""

@@ -1,0 +1,85 @@
+"""A trie of symbol strings, for kernels. Node 0 is the root, and a child follows its parent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..runtime.hashtable import pair_key, probe, slots_for
+from ..runtime.jit import index, inline_kernel, kernel
+
+NOWHERE = -1
+EDGE = np.dtype([("key", np.uint64), ("child", np.int32)])
+
+
+@dataclass(frozen=True)
+class Trie:
+    edges: np.ndarray
+    parents: np.ndarray
+    symbols: np.ndarray  # on the edge into each node
+    depths: np.ndarray
+    ends: np.ndarray  # the node at which each string ends
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    def exits(self) -> np.ndarray:
+        """For each node, a bit for each edge's symbol, modulo 64. It spares most misses."""
+        bits = np.zeros(len(self), np.int64)
+        np.bitwise_or.at(bits, self.parents[1:], np.int64(1) << (self.symbols[1:] & 63))
+        return bits
+
+    def best_below(self, values: np.ndarray) -> np.ndarray:
+        """For each node, the largest value of a string that passes through it."""
+        best = np.full(len(self), -np.inf)
+        np.maximum.at(best, self.ends, values)
+        _raise_parents(self.parents, best)
+        return best
+
+
+def encode(strings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """All the strings' symbols, and where each string ends among them."""
+    symbols = np.frombuffer("".join(strings).encode("utf-32-le", "surrogatepass"), np.int32)
+    return symbols, np.cumsum(np.fromiter(map(len, strings), np.int64, len(strings)))
+
+
+def build_trie(strings: Sequence[str]) -> Trie:
+    symbols, stops = encode(strings)
+    edges = np.zeros(slots_for(len(symbols)), EDGE)
+    nodes, ends = np.zeros((3, len(symbols) + 1), np.int32), np.empty(len(strings), np.int32)
+    count = _insert(symbols, stops, edges, nodes, ends)
+    parents, labels, depths = nodes[:, :count].copy()
+    return Trie(edges, parents, labels, depths, ends)
+
+
+@inline_kernel
+def child(edges: np.ndarray, nodes: np.ndarray, node: int, symbol: int) -> int:
+    """`nodes` is a record array with the field `exits`."""
+    if not nodes[index(node)].exits >> (symbol & 63) & 1:
+        return NOWHERE
+    edge = edges[index(probe(edges, pair_key(node, symbol)))]
+    return edge.child if edge.key else NOWHERE
+
+
+@kernel
+def _insert(
+    symbols: np.ndarray, stops: np.ndarray, edges: np.ndarray, nodes: np.ndarray, ends: np.ndarray
+) -> int:
+    count = 1
+    for i in range(len(stops)):
+        node = 0
+        for symbol in symbols[stops[i - 1] if i else 0 : stops[i]]:
+            edge = edges[probe(edges, pair_key(node, symbol))]
+            if edge.key == 0:
+                edge.key, edge.child = pair_key(node, symbol), count
+                nodes[0, count], nodes[1, count], nodes[2, count] = node, symbol, nodes[2, node] + 1
+                count += 1
+            node = edge.child
+        ends[i] = node
+    return count
+
+
+@kernel
+def _raise_parents(parents: np.ndarray, values: np.ndarray) -> None:
+    for node in range(len(parents) - 1, 0, -1):
+        values[parents[node]] = max(values[parents[node]], values[node])

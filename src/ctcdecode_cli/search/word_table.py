@@ -1,0 +1,123 @@
+"""The words that a search knows, as a trie with the LM's look-ahead at each node."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..lm.model import LanguageModel
+from ..tokens.symbols import fold
+from .lm_units import MARKS, mismatch
+from .prefixes import NOT_SCORED, WORD_ENTRY, WORD_NODE
+from .trie import build_trie
+from .words import Word
+
+
+@dataclass(frozen=True)
+class WordTable:
+    edges: np.ndarray
+    nodes: np.ndarray
+    entries: np.ndarray  # of the words that end at each node
+    names: np.ndarray | None  # each entry as it is printed, if the words are a lexicon's
+
+    @property
+    def most_homophones(self) -> int:
+        return max(int((self.nodes["stop"] - self.nodes["first"]).max()), 1)
+
+
+def lexicon_table(
+    words: Sequence[Word],
+    hot_symbols: Mapping[str, int],
+    lm: LanguageModel | None,
+    letter_cost: float,
+    marks: str,
+) -> WordTable:
+    """`lm` is over words. `hot_symbols` holds the hotwords among `words`, in lower case."""
+    names = [name for name, _ in words]
+    entries = np.zeros(len(names), WORD_ENTRY)
+    entries["lm_word"] = NOT_SCORED
+    if hot_symbols:
+        entries["hot_symbol"] = [hot_symbols.get(name.lower(), 0) for name in names]
+    if lm:
+        folded = {fold(lm.words[i]): i for i in np.argsort(lm.unigrams).tolist()}
+        ids = np.array([lm.ids.get(name, folded.get(fold(name), -1)) for name in names])
+        shared = len(np.unique(ids[ids >= 0]))
+        if 10 * shared < min(len(set(names)), len(lm.words)) - len(MARKS) or not shared:
+            raise mismatch(lm, shared, "are in the lexicon", "give an LM over its words")
+        entries["lm_word"] = np.where(ids < 0, lm.unknown, ids)
+        pays = (ids < 0) & (entries["hot_symbol"] == 0)
+        entries["spelling_cost"] = letter_cost * pays * np.array(list(map(len, names)))
+    return _table(
+        [symbols for _, symbols in words], entries, lm, marks, names=np.array(names, object)
+    )
+
+
+def lm_table(
+    lm: LanguageModel,
+    hotwords: Sequence[Word],
+    spell: Callable[[str], str],
+    alphabet: Set[str],
+    letter_cost: float,
+    marks: str,
+) -> WordTable:
+    """With no lexicon, the LM's own words. A hotword that it lacks is `<unk>` at no cost."""
+    strings = spell("\n".join(lm.words)).split("\n")
+    usable = np.fromiter(map(frozenset(alphabet).issuperset, strings), bool, len(strings))
+    usable[[lm.ids[mark] for mark in MARKS if mark in lm.ids]] = False
+    ids = np.flatnonzero(usable).tolist()
+    if 10 * len(ids) < len(strings) - len(MARKS) or not ids:
+        raise mismatch(lm, len(ids), "can be spelled in this model's tokens", "give an LM for it")
+    strings = [strings[i] for i in ids]
+    new = sorted({symbols for _, symbols in hotwords}.difference(strings)) if hotwords else []
+    entries = np.zeros(len(strings) + len(new), WORD_ENTRY)
+    entries["lm_word"] = ids + [lm.unknown] * len(new)
+    return _table(strings + new, entries, lm, marks, unlisted_letter_cost=letter_cost)
+
+
+def empty_table() -> WordTable:
+    return _table([], np.zeros(0, WORD_ENTRY), None, "")
+
+
+def _table(
+    strings: Sequence[str],
+    entries: np.ndarray,
+    lm: LanguageModel | None,
+    marks: str,
+    *,
+    names: np.ndarray | None = None,
+    unlisted_letter_cost: float | None = None,
+) -> WordTable:
+    if aliases := _punctuated_prefixes(strings, marks):
+        rows = [*range(len(strings)), *(row for _, row in aliases)]
+        strings, entries = [*strings, *(alias for alias, _ in aliases)], entries[rows]
+        names = None if names is None else names[rows]
+    trie = build_trie(strings)
+    nodes = np.zeros(len(trie), WORD_NODE)
+    nodes["exits"] = trie.exits()
+    worth = (lm.unigrams[entries["lm_word"]] if lm else 0) - entries["spelling_cost"]
+    nodes["look_ahead"] = trie.best_below(worth)
+    if lm and unlisted_letter_cost is not None:
+        unlisted = lm.unigrams[lm.unknown] - unlisted_letter_cost * trie.depths
+        nodes["look_ahead"] = np.maximum(nodes["look_ahead"], unlisted)
+
+    # Homophones that nothing tells apart would fill the beam with ties: the first one stays.
+    keys = np.stack([entries["hot_symbol"], entries["lm_word"], trie.ends])
+    order = np.lexsort([entries["spelling_cost"], *keys])
+    order = order[np.diff(keys[:, order], prepend=-2).any(0)]
+    counts = np.bincount(trie.ends[order], minlength=len(trie))
+    nodes["stop"] = np.cumsum(counts)
+    nodes["first"] = nodes["stop"] - counts
+    return WordTable(trie.edges, nodes, entries[order], None if names is None else names[order])
+
+
+def _punctuated_prefixes(strings: Sequence[str], marks: str) -> list[tuple[str, int]]:
+    """`a.` leads towards `a.m.`, yet may end there as the word `a`. Each has that word's row."""
+    marked = [s for s in strings if not frozenset(marks).isdisjoint(s)] if marks else []
+    prefixes = {s[: i + 1] for s in marked for i, symbol in enumerate(s) if symbol in marks}
+    aliases = defaultdict(list)
+    for prefix in sorted(prefixes.difference(marked)):
+        aliases[prefix.rstrip(marks)].append(prefix)
+    return [
+        (a, row) for row, s in enumerate(strings if aliases else ()) for a in aliases.get(s, ())
+    ]
