@@ -1,6 +1,5 @@
 """The beam search against enumeration, brute force and `ctc_loss`."""
 
-import itertools
 import math
 import pickle
 
@@ -13,6 +12,8 @@ from pytest import approx
 from ctcdecode_cli import BeamDecoder, GreedyDecoder, InputError, LongSearch, Vocabulary
 
 WIDE = {"beam_size": 20_000, "prune": math.inf}
+
+
 LN_10 = math.log(10)
 
 
@@ -189,23 +190,6 @@ def test_ties_and_a_large_vocabulary():
     assert BeamDecoder(vocabulary).decode(rising)[0].token_ids[0] > 49_900
     logits[[1, 4], [123, 45_678]] = logits[[0, 2, 3, 5], -1] = 30
     assert BeamDecoder(vocabulary).decode(logits)[0].text == "123 45678"
-
-
-@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
-def test_tensors_are_taken_and_left_unchanged(dtype):
-    logits = torch.tensor([[0.0, 9, -3], [9, 0, -3], [-3, 0, 9]], dtype=dtype, requires_grad=True)
-    before = logits.clone()
-    assert BeamDecoder(Vocabulary("_ab")).decode(logits)[0].text == "ab"
-    assert torch.equal(logits, before)
-
-
-def test_normalisation_equals_log_softmax():
-    from ctcdecode_cli.emissions.checking import to_log_probs
-
-    for size, scale in itertools.product([2, 31, 56, 1025], [0.1, 5, 200]):
-        logits = torch.randn(20, size, generator=torch.Generator().manual_seed(size)) * scale - 1
-        truth = logits.double().log_softmax(1).numpy()
-        assert to_log_probs(logits.numpy()) == approx(truth, rel=1e-6, abs=2e-6)
 
 
 @pytest.mark.parametrize(

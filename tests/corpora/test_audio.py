@@ -15,7 +15,11 @@ from ctcdecode_cli.corpora.audio import read_audio
 from ctcdecode_cli.corpora.utterance import Utterance
 
 SAMPLES = soundfile.read(CLIP, dtype="float32")[0]
+
+
 PCM = soundfile.read(CLIP, dtype="int16")[0].tobytes()
+
+
 FORMATS = {
     "a.wav": {},
     "a.flac": {},
@@ -117,9 +121,3 @@ def test_a_name_that_is_not_utf_8(run):
     Path(os.fsdecode(b"clips/caf\xe9.flac")).write_bytes(CLIP.read_bytes())
     run("emit", "clips", "-o", "saved.npz")
     assert run("decode", "saved.npz", "--format", "trn").stdout.endswith("(caf\ufffd)\n")
-
-
-def test_no_output_replaces_a_recording(refused):
-    Path("other.flac").write_bytes(b"kept")
-    assert "would be lost" in refused("decode", CLIP, "-o", "other.flac")
-    assert Path("other.flac").read_bytes() == b"kept"

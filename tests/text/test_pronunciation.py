@@ -96,7 +96,7 @@ def test_threads_share_one_process_and_it_outlives_a_caught_ctrl_c():
 import os, pathlib, signal, sys, time
 signal.signal(signal.SIGINT, signal.default_int_handler)
 from concurrent.futures import ThreadPoolExecutor
-from ctcdecode_cli import g2p
+from ctcdecode_cli.text import g2p
 sys.path.append(pathlib.Path("lib"))
 g2p.start()
 g2p._Process = None

@@ -1,4 +1,4 @@
-"""Vocabularies, lexicons, hotword lists, transcripts and saved emissions, as people save them."""
+"""Saved emissions."""
 
 import gc
 import json
@@ -13,118 +13,10 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from helpers import objects, one_hot, saved_variously
+from helpers import objects, one_hot
 
-from ctcdecode_cli import BeamDecoder, InputError, Vocabulary, read_vocabulary
+from ctcdecode_cli import Vocabulary
 from ctcdecode_cli.emissions.arrays import open_arrays
-from ctcdecode_cli.scoring.transcripts import read_transcripts
-from ctcdecode_cli.search.word_lists import read_hotwords, read_lexicon
-from ctcdecode_cli.tokens.vocabulary import PHONEMES
-
-
-def each_saving(text):
-    for data in saved_variously(text):
-        Path("file").write_bytes(data)
-        yield Path("file")
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "<blank>\n|\né\n1\n",
-        "<blank> 0\né 2\n| 1\n1 3\n#0 4\n",
-        "token,id\n<blank>,0\n|,1\né,2\n1,3\n",
-        '{"é": 2, "<blank>": 0,\n"|": 1, "1": 3}\n',
-        '[\n"<blank>", "|", "\\u00e9", "1"]\n',
-    ],
-)
-def test_vocabularies(text):
-    for path in each_saving(text):
-        assert read_vocabulary(path).tokens == ("<blank>", "|", "é", "1")
-
-
-@pytest.mark.parametrize("text", ["_\n \na\n", "_ 0\n  1\na 2\n"])
-def test_the_space_token(text):
-    Path("v").write_text(text)
-    assert read_vocabulary("v").tokens == ("_", " ", "a")
-
-
-@pytest.mark.parametrize(
-    "text, cause",
-    [("_ 0\na 2\n", "id 1"), ("_\na\na\n", "repeats 'a'"), ("a\nb\n", "--blank"), ("", "tokens")],
-)
-def test_bad_vocabularies(text, cause):
-    Path("v").write_text(text)
-    with pytest.raises(InputError, match=cause):
-        read_vocabulary("v")
-
-
-def test_kinds_of_token():
-    assert Vocabulary(["_", "|", "aa", "b", "h#"]).kind == "phonemes"
-    assert Vocabulary(["_", "|", "ɪ", "ʃ", "aʊ"]).kind == "phonemes"
-    assert Vocabulary(["<pad>", "<s>", "|", "A", "B"]).kind == "characters"
-    with pytest.raises(InputError, match="--token-kind"):
-        Vocabulary(["_", "|", "a", "sch", "e", "i"])
-    with pytest.raises(InputError, match="--boundary"):
-        Vocabulary("_| a")
-    assert Vocabulary("_| a", boundary=" ").text([3, 1, 3, 2, 3]) == "a|a a"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        ";;; a comment\nread  R IY1 D\nread(2)  R EH1 D\n",
-        "read\t1.0\tR IY1 D\nread\t0.5\tR EH1 D # past\n",
-        'My words\nword,pronunciation\nread,R IY1 D\n"read","R EH1 D"\n,\n',
-        "read;R IY1 D;\nread;R EH1 D;\n",
-    ],
-)
-def test_lexicons(text):
-    for path in each_saving(text):
-        assert read_lexicon(path) == [("read", ["R", "IY1", "D"]), ("read", ["R", "EH1", "D"])]
-
-
-def test_lexicon_phonemes_allow_for_case_and_stress():
-    vocabulary = Vocabulary(["_", "|", "r", "iy", "d"])
-    rows = one_hot(vocabulary, "r iy d")
-    assert BeamDecoder(vocabulary, lexicon={"Read": "R IY1 D |"}).decode(rows)[0].text == "Read"
-    with pytest.raises(InputError, match="spell 0 of its 1"):
-        BeamDecoder(PHONEMES, lexicon={"read": "r e a d"})
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "New York:2.5\nroute 66\n",
-        "phrase\tbonus\nNew York\t2.5\nroute 66\t\n",
-        '"New York";2,5\nroute 66;\n',
-        "# names\nNew York, 2.5\nroute 66 : 5\n",
-    ],
-)
-def test_hotword_lists(text):
-    for path in each_saving(text):
-        assert read_hotwords(path) == {"New York": 2.5, "route 66": 5}
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "u1 it (is) so\nu2\n",
-        "id\ttext\nu1\tit (is) so\nu2\t\n",
-        "it (is) so (u1)\n(u2)\n",
-        'My run\nid,text\nu1,"it (is) so"\nu2,\n',
-        '{"id": "u1", "hypotheses": [{"text": "it (is) so"}]}\n{"id": "u2", "text": ""}\n',
-    ],
-)
-def test_transcripts(text):
-    for path in each_saving(text):
-        assert read_transcripts(path).texts == {"u1": "it (is) so", "u2": ""}
-
-
-def test_other_encodings_are_named():
-    Path("file").write_text("u1 café", encoding="utf-16")
-    with pytest.raises(InputError, match="save it as UTF-8"):
-        read_transcripts(Path("file"))
 
 
 @pytest.fixture

@@ -1,0 +1,56 @@
+"""Vocabulary files, as toolkits write them."""
+
+from pathlib import Path
+
+import pytest
+from helpers import saved_variously
+
+from ctcdecode_cli import InputError, Vocabulary, read_vocabulary
+
+
+def each_saving(text):
+    for data in saved_variously(text):
+        Path("file").write_bytes(data)
+        yield Path("file")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<blank>\n|\né\n1\n",
+        "<blank> 0\né 2\n| 1\n1 3\n#0 4\n",
+        "token,id\n<blank>,0\n|,1\né,2\n1,3\n",
+        '{"é": 2, "<blank>": 0,\n"|": 1, "1": 3}\n',
+        '[\n"<blank>", "|", "\\u00e9", "1"]\n',
+    ],
+)
+def test_vocabularies(text):
+    for path in each_saving(text):
+        assert read_vocabulary(path).tokens == ("<blank>", "|", "é", "1")
+
+
+@pytest.mark.parametrize("text", ["_\n \na\n", "_ 0\n  1\na 2\n"])
+def test_the_space_token(text):
+    Path("v").write_text(text)
+    assert read_vocabulary("v").tokens == ("_", " ", "a")
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [("_ 0\na 2\n", "id 1"), ("_\na\na\n", "repeats 'a'"), ("a\nb\n", "--blank"), ("", "tokens")],
+)
+def test_bad_vocabularies(text, cause):
+    Path("v").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_vocabulary("v")
+
+
+def test_kinds_of_token():
+    assert Vocabulary(["_", "|", "aa", "b", "h#"]).kind == "phonemes"
+    assert Vocabulary(["_", "|", "ɪ", "ʃ", "aʊ"]).kind == "phonemes"
+    assert Vocabulary(["<pad>", "<s>", "|", "A", "B"]).kind == "characters"
+    with pytest.raises(InputError, match="--token-kind"):
+        Vocabulary(["_", "|", "a", "sch", "e", "i"])
+    with pytest.raises(InputError, match="--boundary"):
+        Vocabulary("_| a")
+    assert Vocabulary("_| a", boundary=" ").text([3, 1, 3, 2, 3]) == "a|a a"
