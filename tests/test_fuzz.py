@@ -22,7 +22,7 @@ from ctcdecode_cli.emissions.saved import write_emissions
 from ctcdecode_cli.files.reading import read_text
 from ctcdecode_cli.hypothesis import Clock
 from ctcdecode_cli.jobs.runner import decoding, process
-from ctcdecode_cli.jobs.sources import SavedSource
+from ctcdecode_cli.jobs.saved_source import SavedSource
 from ctcdecode_cli.models import load_model
 from ctcdecode_cli.scoring.transcripts import read_transcripts
 from ctcdecode_cli.search.word_lists import read_hotwords

@@ -6,7 +6,11 @@ from itertools import islice
 
 
 class InputError(ValueError):
-    """Bad input or usage. The message is one line: the cause, then the remedy."""
+    """Bad input or usage. The message is one line: the cause, then the remedy.
+
+    It names a parameter in backticks, as `beam_size` or `metric=per`, which the command line shows
+    as --beam-size or --metric per.
+    """
 
 
 @contextmanager

@@ -19,7 +19,8 @@ from ..corpora.utterance import Corpus, Utterance
 from ..emissions.arrays import READERS
 from ..errors import InputError
 from ..jobs.references import attach, read_references
-from ..jobs.sources import AudioSource, SavedSource, Source
+from ..jobs.saved_source import SavedSource
+from ..jobs.sources import AudioSource, Source
 from ..models import load_model
 from ..runtime.parallel import usable_cores
 from .guard import refuse_overwriting

@@ -1,6 +1,7 @@
 """The command group, and the one place where errors become messages and exit statuses."""
 
 import logging
+import re
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
@@ -14,10 +15,13 @@ COMMANDS = ("decode", "eval", "emit", "align", "score", "tune", "lm", "train", "
 GATE_FAILED, BAD_INPUT, SOME_FAILED, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 
 
+_PARAMETER = re.compile(r"`([a-z_]+)(?:=([^`]+))?`")
+
+
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = "" if record.levelno == logging.INFO else f"{record.levelname.capitalize()}: "
-        click.echo(label + _one_line(record.getMessage()), err=True)
+        click.echo(label + _one_line(_with_flags(record.getMessage())), err=True)
 
 
 class _Main(click.Group):
@@ -58,6 +62,24 @@ class _Main(click.Group):
         except click.Abort:
             sys.exit(INTERRUPTED)
         sys.exit(BAD_INPUT)
+
+
+def _with_flags(message: str) -> str:
+    """Other code names a parameter as `beam_size` or `metric=per`. A shell user types a flag."""
+    flags = {
+        option.name: option.opts[-1]
+        for name in COMMANDS * ("`" in message)
+        for group in [import_module(f".{name}", __package__).command]
+        for command in getattr(group, "commands", {name: group}).values()
+        for option in reversed(command.params)
+        if isinstance(option, click.Option)
+    }
+    return _PARAMETER.sub(
+        lambda found: (
+            " ".join(filter(None, [flags[found[1]], found[2]])) if found[1] in flags else found[0]
+        ),
+        message,
+    )
 
 
 def _one_line(message: str) -> str:

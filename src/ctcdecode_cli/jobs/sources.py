@@ -1,26 +1,21 @@
-"""Where emissions come from: a model and audio, or saved files."""
+"""Where emissions come from, and the usual source: a model that hears audio."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..corpora.audio import duration, read_audio, stream_audio
 from ..corpora.utterance import Utterance
-from ..emissions.checking import as_matrix
 from ..emissions.record import WINDOW_SECONDS, Emissions, Speller
-from ..emissions.saved import EmissionFile
 from ..errors import InputError, about
 from ..hypothesis import Clock
 from ..tokens.vocabulary import Vocabulary
-from ..tokens.vocabulary_files import read_vocabulary
 
 if TYPE_CHECKING:
     from ..models.base import AcousticModel
 
 _BATCH_SIZE = 64
-_GROUP_COLUMNS = 1024
 _MOST_BATCHES_AT_ONCE = 4  # on more cores, each batch gets more threads, and memory stays put
 
 
@@ -126,70 +121,3 @@ def _seconds(utterance: Utterance) -> float:
         return duration(utterance)
     except InputError:
         return 0.0  # reading it will report the error
-
-
-class SavedSource(Source):
-    """`labels` are `read_vocabulary`'s options, for files that have no vocabulary of their own."""
-
-    def __init__(
-        self,
-        paths: Sequence[Path],
-        vocab: Path | None = None,
-        frame_seconds: float | None = None,
-        lengths: Path | None = None,
-        **labels: Any,
-    ) -> None:
-        self._files = {path: EmissionFile(path, lengths) for path in paths}
-        first = self._files[paths[0]]
-        self.name = first.model or "saved emissions"
-        self._given = {"vocab": vocab and str(vocab), "frame_seconds": frame_seconds, **labels}
-        if vocab:
-            columns = next((read().shape[-1:] for read in first.matrices.values()), ())
-            self.vocabulary = read_vocabulary(vocab, columns=sum(columns), **labels)
-        else:
-            self.vocabulary = self._own_vocabulary(first, labels)
-        self.has_times = bool(frame_seconds or first.clock)
-        self.clock = Clock(frame_seconds) if frame_seconds else first.clock or Clock()
-        if not frame_seconds and any(file.clock != first.clock for file in self._files.values()):
-            raise InputError("these files come from different models; decode them separately")
-        self.utterances = [
-            Utterance(name, path)
-            for path in paths
-            for name in [*self._files[path].matrices, *self._files[path].failed]
-        ]
-
-    def describe(self) -> dict[str, Any]:
-        given = {key: value for key, value in self._given.items() if value is not None}
-        return {"model": self.name, **given}
-
-    def plan(self, utterances: Sequence[Utterance]) -> list[list[int]]:
-        """Many small matrices go in groups, for which a thread gives up the GIL only once."""
-        size = max(min(len(utterances) // 32, _GROUP_COLUMNS // len(self.vocabulary)), 1)
-        places = range(len(utterances))
-        return [list(places[first : first + size]) for first in places[::size]]
-
-    def hear(self, batch: Sequence[Utterance]) -> list[Heard | InputError]:
-        return list(map(self._hear, batch))
-
-    def _hear(self, utterance: Utterance) -> Heard | InputError:
-        file = self._files[utterance.path]
-        if utterance.id in file.failed:
-            return InputError(file.failed[utterance.id])
-        try:
-            matrix = as_matrix(file.matrices[utterance.id](), len(self.vocabulary))
-        except InputError as error:
-            return error
-        return Heard([Emissions(matrix)], len(matrix) * self.clock.frame_seconds)
-
-    def _own_vocabulary(self, first: EmissionFile, labels: dict[str, Any]) -> Vocabulary:
-        for file in self._files.values():
-            if not file.vocabulary or not first.vocabulary:
-                raise InputError(f"{file.path} does not name its columns; give --vocab FILE")
-            if file.vocabulary.tokens != first.vocabulary.tokens:
-                raise InputError(f"{file.path} has another vocabulary; decode it separately")
-        if any(value is not None for value in labels.values()):
-            raise InputError(
-                f"{first.path} has its own vocabulary; to replace it, give --vocab too"
-            )
-        assert first.vocabulary
-        return first.vocabulary
