@@ -1,56 +1,93 @@
-"""Augmentation of cached features: other speakers, rooms, microphones and levels."""
+"""Augmentation of cached features: other speakers, rooms, microphones and levels.
+
+Everything works on a whole padded batch, on the device that holds it. Lengths stay on the CPU.
+"""
 
 import math
 
 import torch
 from torch import Tensor, nn
 
-from ..models.network import frame_mask
+from ..models.network import Network, frame_mask
 
 _DECIBEL = math.log(10) / 10  # in natural-log power
 _FLOOR = torch.finfo(torch.float32).eps  # below which the front ends clamp energies
+_TOP_HERTZ = 8000
+_MASKS_PER_SECOND = 0.8
+_SILENCE_SECONDS = 0.3  # the digital silence that follows every clip at inference
 
 
-def augment_log_mel(
-    clips: list[Tensor], targets: list[Tensor], hop_seconds: float
-) -> tuple[list[Tensor], list[Tensor]]:
-    """Each clip is (frames, bands). A few become noise alone, and their targets empty."""
-    clips = [_stretch(clip.float()) for clip in clips]
-    lengths = torch.tensor([len(clip) for clip in clips])
-    log_mel = nn.utils.rnn.pad_sequence(clips, batch_first=True, padding_value=math.log(_FLOOR))
+def augment(
+    network: Network, batch: Tensor, lengths: Tensor, targets: list[Tensor], views: int
+) -> tuple[Tensor, Tensor, list[Tensor]]:
+    """Alter a (B, N, F) batch. With two `views`, its halves are the same clips, frame for frame."""
+    if not network.log_mel:
+        return _drop_channels(batch.repeat(views, 1, 1)), lengths.repeat(views), targets * views
+    hop = network.hop_seconds
+    batch, lengths = _stretch(batch, lengths)
+    mute = torch.rand(len(batch)) < 0.01
+    targets = [target[:0] if gone else target for target, gone in zip(targets, mute, strict=True)]
+    altered = [_record_elsewhere(batch, lengths, mute, hop) for _ in range(views)]
+    masked = [_mask(view, lengths, hop, _MASKS_PER_SECOND * views) for view in altered]
+    ended = [_end_in_silence(view, lengths, hop) for view in masked]
+    return torch.cat([view for view, _ in ended]), ended[0][1].repeat(views), targets * views
+
+
+def _stretch(batch: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    """Make each clip up to 15% faster or slower, starting at any phase of the network's stride."""
+    steps = torch.empty(len(batch)).uniform_(-0.14, 0.14).exp()
+    starts = torch.rand(len(batch)) * (lengths // 8).clamp(max=8)
+    stretched = ((lengths - 1 - starts) / steps).long() + 1
+    at = starts[:, None] + steps[:, None] * torch.arange(int(stretched.max()))
+    at = at.minimum(lengths[:, None] - 1).to(batch.device)
+    rows = torch.arange(len(batch), device=batch.device)[:, None]
+    before, after = batch[rows, at.long()], batch[rows, at.ceil().long()]
+    return before.lerp(after, at.frac()[..., None]), stretched
+
+
+def _record_elsewhere(log_mel: Tensor, lengths: Tensor, mute: Tensor, hop_seconds: float) -> Tensor:
+    """Change the voice, room, noise and channel of (B, N, bands) log mel energies.
+
+    Only the noise is left of the clips that are `mute`.
+    """
     count, frames, bands = log_mel.shape
-
-    power = _reverberate((log_mel @ _warps(count, bands)).exp(), hop_seconds)
-    average = power.sum(1, keepdim=True) / lengths[:, None, None]
-    hiss = (average.log().mean(2, keepdim=True) + _curves(count, bands, 1.2)).exp() * 3
-    hiss = hiss * (0.4 * torch.randn(count, frames, bands)).exp()
-    babble = (power / average.mean(2, keepdim=True)).roll(1, 0).flip(1) * average.mean(2, True)
-    silent = _chance(count, 0.01)
-    power = (
-        power * ~silent + hiss * _level(count, -35, -8, 0.3) + babble * _level(count, -35, -15, 0.1)
-    )
-
-    # Codecs and telephones remove the top bands.
-    cut = _chance(count, 0.05) & (torch.linspace(0, 1, bands) > _uniform(count, 0.72, 1))
-    gain = _curves(count, bands, 0.45) + _DECIBEL * (_uniform(count, -26, 8) - 35 * cut)
-    log_mel = (power * gain.exp()).clamp_(min=_FLOOR).log_()
-
-    real = frame_mask(lengths, frames)[..., None]
-    typical = (log_mel * real).sum(1, keepdim=True) / lengths[:, None, None]
-    hidden = _spans(count, frames, round(0.1 / hop_seconds), frames * hop_seconds * 0.8)[..., None]
-    hidden = hidden | _spans(count, bands, bands // 7, 1)[:, None]
-    log_mel = torch.where(hidden, typical, log_mel)
-    return (
-        [clip[:length] for clip, length in zip(log_mel, lengths, strict=True)],
-        [target[:0] if gone else target for target, gone in zip(targets, silent, strict=True)],
-    )
+    lengths, mute = lengths.to(log_mel.device), mute.to(log_mel.device)
+    with log_mel.device:
+        real = frame_mask(lengths, frames)[..., None]
+        power = _reverberate((log_mel @ _warps(count, bands)).exp() * real, hop_seconds)
+        average = power.sum(1, keepdim=True) / lengths[:, None, None]
+        loudness = average.mean(2, keepdim=True)
+        hiss = (average.log().mean(2, keepdim=True) + _curves(count, bands, 1.2)).exp() * 3
+        hiss = hiss * (0.4 * torch.randn(count, frames, bands)).exp()
+        babble = (power / loudness).roll(1, 0).flip(1) * loudness
+        noise = hiss * _level(count, -35, -8, 0.3) + babble * _level(count, -35, -15, 0.1)
+        gain = _DECIBEL * (_uniform(count, -26, 8) - 14 * _chance(count, 0.1))
+        response = (_curves(count, bands, 0.45) + gain).exp() * _pass_bands(count, bands)
+        return ((power * ~mute[:, None, None] + noise) * response).clamp_(min=_FLOOR).log_()
 
 
-def augment_states(
-    clips: list[Tensor], targets: list[Tensor], hop_seconds: float
-) -> tuple[list[Tensor], list[Tensor]]:
+def _mask(log_mel: Tensor, lengths: Tensor, hop_seconds: float, per_second: float) -> Tensor:
+    """SpecAugment: hide `per_second` spans of up to 0.1 s in each second, and a span of bands."""
+    count, frames, bands = log_mel.shape
+    lengths = lengths.to(log_mel.device)
+    with log_mel.device:
+        real = frame_mask(lengths, frames)[..., None]
+        typical = (log_mel * real).sum(1, keepdim=True) / lengths[:, None, None]
+        times = _spans(count, frames, round(0.1 / hop_seconds), frames * hop_seconds * per_second)
+        hidden = times[..., None] | _spans(count, bands, bands // 7, 1)[:, None]
+        return torch.where(hidden, typical, log_mel)
+
+
+def _end_in_silence(log_mel: Tensor, lengths: Tensor, hop_seconds: float) -> tuple[Tensor, Tensor]:
+    """Turn the padding into digital silence, and give a little of it to a third of the clips."""
+    real = frame_mask(lengths, log_mel.shape[1])[..., None].to(log_mel.device)
+    more = round(_SILENCE_SECONDS / hop_seconds) * (torch.arange(len(lengths)) % 3 == 0)
+    return log_mel.masked_fill(~real, math.log(_FLOOR)), (lengths + more).clamp(max=real.shape[1])
+
+
+def _drop_channels(states: Tensor) -> Tensor:
     """For a frozen backbone's states: drop some of each clip's channels."""
-    return [clip * nn.functional.dropout(torch.ones(clip.shape[1]), 0.1) for clip in clips], targets
+    return states * nn.functional.dropout(torch.ones_like(states[:, :1]), 0.1)
 
 
 def _uniform(count: int, low: float, high: float) -> Tensor:
@@ -66,13 +103,8 @@ def _level(count: int, low: float, high: float, probability: float) -> Tensor:
     return (_DECIBEL * _uniform(count, low, high)).exp() * _chance(count, probability)
 
 
-def _stretch(clip: Tensor) -> Tensor:
-    """Up to 15% faster or slower, and starting at any phase of the network's stride."""
-    step = math.exp(float(_uniform(1, -0.14, 0.14)))
-    start = float(_uniform(1, 0, min(8, len(clip) // 8)))
-    at = torch.arange(start, len(clip) - 0.999, step)
-    below = at.long()
-    return clip[below].lerp(clip[(below + 1).clamp(max=len(clip) - 1)], (at - below)[:, None])
+def _triangles(places: Tensor, centres: Tensor) -> Tensor:
+    return (1 - (places[:, None] - centres).abs()).clamp(min=0)
 
 
 def _warps(count: int, bands: int) -> Tensor:
@@ -81,8 +113,7 @@ def _warps(count: int, bands: int) -> Tensor:
     place = (band + 1) / (bands + 1)
     shift = _uniform(count, -0.05, 0.05) * (1 - (-2.5 * place).exp())
     shift = shift + _uniform(count, -0.012, 0.012) * torch.sin(2 * torch.pi * place)
-    source = (band + bands * shift).clamp(0, bands - 1)
-    return (1 - (band[:, None] - source).abs()).clamp(min=0)
+    return _triangles(band, (band + bands * shift).clamp(0, bands - 1))
 
 
 def _curves(count: int, bands: int, size: float) -> Tensor:
@@ -92,13 +123,28 @@ def _curves(count: int, bands: int, size: float) -> Tensor:
     return size * torch.randn(count, 1, len(order)) @ shapes
 
 
+def _pass_bands(count: int, bands: int) -> Tensor:
+    """(count, 1, bands) power gains: mostly 1, or those of a telephone or of a codec's low pass."""
+    places = torch.linspace(0, bands + 1, 8 * bands)  # even in mels; band i is centred on i + 1
+    hertz = 700 * (places / (bands + 1) * math.log1p(_TOP_HERTZ / 700)).expm1()
+    steepness = 4 * _uniform(count, 0, 2).exp()  # twice the order of a Butterworth filter
+    low = 1 / (1 + (_uniform(count, 150, 400) / hertz) ** steepness)
+    high = 1 / (1 + (hertz / _uniform(count, 3200, 4000)) ** steepness)
+    telephone = low * high * (hertz < _uniform(count, 3500, 4000))
+    codec = (hertz < _uniform(count, 3700, _TOP_HERTZ)) | _chance(count, 0.95)
+    filters = _triangles(places, torch.arange(1, bands + 1))
+    gains = torch.where(_chance(count, 0.12), telephone, codec) @ (filters / filters.sum(0))
+    return gains + _level(count, -65, -30, 1)  # what leaks through the analysis window
+
+
 def _reverberate(power: Tensor, hop_seconds: float) -> Tensor:
-    for i in _chance(len(power), 0.15).flatten().nonzero()[:, 0]:
-        decay_seconds, level = float(_uniform(1, 0.15, 0.7)), float(_level(1, -15, -2, 1))
-        step = 60 * _DECIBEL * hop_seconds / decay_seconds
-        tail = level * step * (-step * torch.arange(round(10 / step), 0, -1)).exp()
-        earlier = nn.functional.pad(power[i].T, (len(tail), -1)).unfold(1, len(tail), 1)
-        power[i] += (earlier @ tail).T
+    """Add an exponential tail to every seventh clip of a batch whose order is random."""
+    some = power[int(torch.randint(7, (), device="cpu")) :: 7]
+    step = 60 * _DECIBEL * hop_seconds / _uniform(len(some), 0.15, 0.7)
+    ages = torch.arange(round(0.5 / hop_seconds), 0, -1)
+    tails = _level(len(some), -15, -2, 1) * step * (-step * ages).exp()
+    earlier = nn.functional.pad(some, (0, 0, len(ages), -1)).unfold(1, len(ages), 1)
+    some += torch.einsum("bnfa,bia->bnf", earlier, tails)
     return power
 
 

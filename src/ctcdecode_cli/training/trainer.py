@@ -22,8 +22,8 @@ from ..models.checkpoint import ARCHITECTURES, load_network, save_network
 from ..models.hardware import Hardware
 from ..models.network import Network
 from ..runtime.cluster import Cluster
-from .augment import augment_log_mel, augment_states
-from .examples import Example, make_batches, make_examples
+from .augment import augment
+from .examples import Example, load_batch, make_batches, make_examples
 from .muon import Muon
 
 log = logging.getLogger(__name__)
@@ -45,6 +45,7 @@ class Recipe:
     learning_rate: float
     augment: bool
     seed: int
+    consistency: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Trainer:
         torch.set_flush_denormal(True)  # saturated gates make them, and they are slow
         self.network = _build(recipe)
         self.network.place(hardware)
+        self.network.consistency = recipe.consistency
 
         named = dict(self.network.named_parameters())
         hidden = {name: weight for name, weight in named.items() if _suits_muon(name, weight)}
@@ -118,10 +120,12 @@ class Trainer:
             yield self.history[-1]
 
     def _step(self, model: torch.nn.Module, batch: list[Example], done: float) -> float:
-        clips, targets = [e.load() for e in batch], [e.target for e in batch]
+        padded, lengths = load_batch(batch, self.hardware.device)
+        targets = [example.target for example in batch]
         if self.recipe.augment:
-            augment = augment_log_mel if self.network.log_mel else augment_states
-            clips, targets = augment(clips, targets, self.network.hop_seconds)
+            views = 2 if self.recipe.consistency else 1
+            padded, lengths, targets = augment(self.network, padded, lengths, targets, views)
+        clips = [clip[:length] for clip, length in zip(padded, lengths.tolist(), strict=True)]
         features, lengths = self.network.prepare(clips)
         with self.hardware.autocast(prefer_half=True):
             loss = model(features, lengths, targets)
