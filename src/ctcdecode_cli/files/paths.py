@@ -26,6 +26,9 @@ def digest(*parts: object) -> str:
 
 
 def content_digest(path: Path) -> str:
+    """Of a file, or of all the files below a folder."""
+    if path.is_dir():
+        return digest(*(content_digest(file) for file in sorted(path.rglob("*")) if file.is_file()))
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
