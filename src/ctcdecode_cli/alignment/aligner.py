@@ -7,6 +7,7 @@ from typing import Any
 from ..emissions.checking import ScoreKind, as_matrix, check_kind, to_log_probs
 from ..errors import InputError
 from ..hypothesis import Clock, Hypothesis, Spans
+from ..tokens.symbols import language_for
 from ..tokens.tokenising import has_many_spellings, tokenise
 from ..tokens.vocabulary import Vocabulary
 from .spans import make_spans, measure_path
@@ -22,17 +23,20 @@ def align(
     delay: float = 0.0,
     hold: float = 0.0,
     scores: ScoreKind | None = None,
+    language: str | None = None,
 ) -> Hypothesis:
     """Find when each word and token of `text` is said.
 
     The result's words are spelled as in `text`, and its score is that of the best path. A word
-    that was not said as written gets a low confidence. See `Clock` for the times.
+    that was not said as written gets a low confidence. See `Clock` for the times. `language` is
+    a code such as `en`; without it, the model or the text's words settle whose rules apply.
     """
     check_kind(scores)
     matrix = to_log_probs(as_matrix(log_probs, len(vocabulary)), scores)
     text = text if isinstance(text, str) else " ".join(text)
     path = matrix.argmax(1).tolist() if has_many_spellings(vocabulary) else []
-    ids, spelling = tokenise(text, vocabulary, [token for token, _ in groupby(path)])
+    language = language_for(vocabulary, language, [text])
+    ids, spelling = tokenise(text, vocabulary, [token for token, _ in groupby(path)], language)
     if not ids:
         raise InputError("the text has no words to align; check it")
     states, score = best_path(matrix, ids, vocabulary.blank)

@@ -9,6 +9,8 @@ from ..corpora import open_corpus
 from ..corpora.manifest import has_manifest_name
 from ..files.reading import read_lines
 from ..scoring.rule import Rule
+from ..text.language import settle_language
+from ..text.normalising import spoken_words
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +19,12 @@ _ID = re.compile(r"\S*\d\S*")
 
 
 def read_sentences(
-    name: str, root: Path | None, unit: str, verbatim: bool, has_ids: bool | None
+    name: str,
+    root: Path | None,
+    unit: str,
+    verbatim: bool,
+    has_ids: bool | None,
+    language: str | None = None,
 ) -> Iterable[Sequence[str]]:
     """Each sentence's units, from a file with one on each line, or a corpus."""
     path = Path(name)
@@ -29,7 +36,8 @@ def read_sentences(
         lines = [utterance.text or "" for utterance in open_corpus(name, root).utterances]
     if unit == "phonemes":
         return map(str.split, Rule("per", verbatim=verbatim).convert(lines))
-    sentences = map(Rule("wer", verbatim=verbatim).split, lines)
+    language = settle_language(language, lines)
+    sentences = (line.split() if verbatim else spoken_words(line, language) for line in lines)
     return sentences if unit == "words" else (list("|".join(words)) for words in sentences)
 
 

@@ -9,6 +9,7 @@ _SMALL = (
 )
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 SCALES = ("thousand", "million", "billion", "trillion", "quadrillion", "quintillion")
+NUMBER_WORDS = frozenset([*_SMALL, *_TENS, "hundred"])
 _IRREGULAR = {
     "one": "first", "two": "second", "three": "third", "five": "fifth", "eight": "eighth",
     "nine": "ninth", "twelve": "twelfth",
@@ -26,12 +27,26 @@ _NUMBER = re.compile(
     r"((?<![^\s(])[-−])?([$£])?([0-9]+(?:,[0-9]{3})*)(?:\.([0-9]+))?"
     rf"(?:(st|nd|rd|th|(?<=0)['’]?s)\b|\s+({'|'.join(SCALES)})\b)?"
 )
+# A digit straight after a letter, or a long number after a hyphen: but not COVID-19 or mid-1990s.
+_CODE = re.compile(r"[a-z][0-9]|[a-z](?<!mid)(?<!pre)(?<!post)-[0-9]{3}(?![0-9]*0'?s\b)")
+_RUN = re.compile(r"[a-z0-9-]+")
 
 
-def spell_numbers(text: str) -> str:
-    """In lower-case text. Codes, such as 007, are read digit by digit."""
+def say_numbers(text: str, say_codes: bool) -> str:
+    """In lower-case text. A number with a leading zero, such as 007, is read digit by digit."""
     if not _DIGIT.search(text):
         return text
+    if say_codes or not _CODE.search(text):
+        return _say(text)
+    parts, done = [], 0
+    for run in _RUN.finditer(text):
+        if _CODE.search(run[0]):
+            parts += [_say(text[done : run.start()]), run[0]]
+            done = run.end()
+    return "".join(parts) + _say(text[done:])
+
+
+def _say(text: str) -> str:
     text = _TIME.sub(lambda match: f" {' '.join(_time(*match.groups('')))} ", text)
     return _NUMBER.sub(lambda match: f" {' '.join(_signed(*match.groups('')))} ", text)
 
@@ -53,7 +68,8 @@ def _read(currency: str, whole: str, fraction: str, ending: str, scale: str) -> 
         if currency and len(fraction) in (0, 2) and not scale:
             return _money(amount, int(fraction or 0), *_UNITS[currency])
         is_ordinal = ending in ("st", "nd", "rd", "th")
-        said = _count(amount, joint=["and"]) if is_ordinal else _amount(amount)
+        is_year = not (is_ordinal or currency or fraction or scale or "," in whole)
+        said = _year(amount) if is_year else _count(amount, joint=["and"] * is_ordinal)
     said += ["point", *_digits(fraction)] if fraction else []
     if fraction and ending:  # such as 1.50s, for seconds
         said.append(ending)
@@ -68,11 +84,11 @@ def _digits(written: str) -> list[str]:
 
 def _money(large: int, small: int, *units: tuple[str, str]) -> list[str]:
     parts = [(large, units[0])] * bool(large or not small) + [(small, units[1])] * bool(small)
-    return [word for n, unit in parts for word in (*_amount(n), unit[n != 1])]
+    return [word for n, unit in parts for word in (*_count(n, joint=[]), unit[n != 1])]
 
 
-def _amount(number: int) -> list[str]:
-    """One that could be a year is read as a year."""
+def _year(number: int) -> list[str]:
+    """A number that could be a year is read as one."""
     if not 1000 < number < 3000 or 2000 <= number < 2010:
         return _count(number, joint=[])
     return _count(number // 100, joint=[]) + (_pair(number % 100) or ["hundred"])

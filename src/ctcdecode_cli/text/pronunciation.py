@@ -2,17 +2,18 @@
 
 import re
 import sqlite3
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 
 from anyascii import anyascii
 
 from ..errors import InputError
-from ..files.paths import NLTK_DATA, cache_path, digest
+from ..files.paths import cache_path, digest
 from . import g2p
 from .g2p import Pronunciation
+from .language import read_cmudict
 from .normalising import spoken_words
+from .numerals import say_numbers
 from .phoneme_texts import are_ipa_texts, are_phoneme_texts, is_phoneme_text
 from .phonemes import ARPABET, from_ipa, split_phoneme_text
 
@@ -31,7 +32,7 @@ def reference_phonemes(texts: Sequence[str]) -> list[Pronunciation]:
     given = [
         is_phoneme_text(t) or (mostly and ARPABET.issuperset(t.upper().split())) for t in texts
     ]
-    sentences = [[] if done else spoken_words(t) for t, done in zip(texts, given, strict=True)]
+    sentences = [[] if done else _said(t) for t, done in zip(texts, given, strict=True)]
     return [
         [[_fold_secondary(p) for p in word] for word in split_phoneme_text(text.upper())]
         if done
@@ -64,19 +65,21 @@ def pronounce(sentences: Sequence[Sequence[str]]) -> list[Pronunciation]:
 def anticipate(texts: Sequence[str]) -> None:
     """Start g2p-en now if these transcripts will need it, going by a few of them."""
     few = texts[:: len(texts) // 20 + 1]
-    keys = [digest(*spoken_words(text)) for text in few if not is_phoneme_text(text)]
+    keys = [digest(*_said(text)) for text in few if not is_phoneme_text(text)]
     if not _recall(keys).keys() >= set(keys):
         g2p.start()
 
 
 def cmudict() -> Iterator[tuple[str, list[str]]]:
     """CMUdict 0.7a: each lower-case word, once for each of its pronunciations."""
-    with zipfile.ZipFile(NLTK_DATA / "corpora" / "cmudict.zip") as archive:
-        lines = archive.read("cmudict/cmudict").decode().splitlines()
-    for line in lines:
+    for line in read_cmudict().splitlines():
         word, _variant, *phonemes = line.split()
         if word[0].isalpha():  # the rest are names of punctuation marks, and clippings
             yield word.lower(), phonemes
+
+
+def _said(text: str) -> list[str]:
+    return spoken_words(text, say_codes=True)
 
 
 def _fold_secondary(phoneme: str) -> str:
@@ -105,7 +108,7 @@ def _recall(keys: Sequence[str]) -> dict[str, str]:
 
 
 def _latin(word: str) -> str:
-    letters = re.sub(r"[^a-z']", "", anyascii(word).lower())
-    if not letters.strip("'") or len(letters) > _LONGEST_WORD:
-        raise InputError(f"cannot pronounce {word[:40]!r}; spell it as English words")
+    letters = re.sub(r"[^a-z' ]", "", say_numbers(anyascii(word).lower(), say_codes=True)).strip()
+    if not letters.strip("' ") or len(letters) > _LONGEST_WORD:
+        raise InputError(f"cannot pronounce {word[:40]!r}; write it as English words")
     return letters

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import dropwhile, islice, pairwise
 
 from anyascii import anyascii
@@ -10,6 +10,7 @@ from rapidfuzz.distance import Indel
 
 from ..errors import InputError
 from ..hypothesis import Spelling
+from ..text.language import ENGLISH
 from ..text.normalising import spoken_words, written_words
 from ..text.phoneme_texts import are_ipa_texts, is_phoneme_text
 from ..text.phonemes import from_ipa, split_phoneme_text
@@ -22,14 +23,15 @@ _REMEMBERED = 1 << 15  # words
 
 
 def tokenise(
-    text: str, vocabulary: Vocabulary, heard: Sequence[int] = ()
+    text: str, vocabulary: Vocabulary, heard: Sequence[int] = (), language: str = ENGLISH
 ) -> tuple[list[int], Spelling]:
     """The tokens for a typed text, and where each written word ends among them.
 
     A word that is among the tokens `heard` is spelled as it is there.
     """
-    words = spell_words(text, vocabulary)
-    cuts = iter(_as_heard([word for _, spoken in words for word in spoken], heard, vocabulary))
+    words = spell_words(text, vocabulary, language)
+    said = [word for _, spoken in words for word in spoken]
+    cuts = iter(_as_heard(said, heard, vocabulary, language))
     ids: list[int] = []
     spelling = []
     for written, spoken in words:
@@ -50,7 +52,7 @@ def has_many_spellings(vocabulary: Vocabulary) -> bool:
 
 
 def _as_heard(
-    words: list[list[int]], heard: Sequence[int], vocabulary: Vocabulary
+    words: list[list[int]], heard: Sequence[int], vocabulary: Vocabulary, language: str
 ) -> list[list[int]]:
     if not heard:
         return words
@@ -60,21 +62,27 @@ def _as_heard(
         list(dropwhile(lambda token: token == vocabulary.boundary, spoken[start:end]))
         for start, end in pairwise([0, *ends])
     ]
-    sides = ([" ".join(spoken_words(vocabulary.text(w))) for w in side] for side in (words, theirs))
+    sides = (
+        [" ".join(spoken_words(vocabulary.text(word), language)) for word in side]
+        for side in (words, theirs)
+    )
     for ours, other, size in Indel.opcodes(*sides).as_matching_blocks():
         words[ours : ours + size] = theirs[other : other + size]
     return words
 
 
-def spell_words(text: str, vocabulary: Vocabulary) -> list[tuple[str, list[list[int]]]]:
+def spell_words(
+    text: str, vocabulary: Vocabulary, language: str = ENGLISH
+) -> list[tuple[str, list[list[int]]]]:
     """Each written word, with the tokens of each word that is spoken for it."""
     if vocabulary.kind != "phonemes":
-        cut = _cutter(vocabulary)
-        return [(written, cut.written(written, *spoken)) for written, spoken in written_words(text)]
+        cut = _cutter(vocabulary, language)
+        words = written_words(text, language)
+        return [(written, cut.written(written, *spoken)) for written, spoken in words]
     if is_token_text(text, vocabulary):
         text = from_ipa(text) if vocabulary.is_arpabet and are_ipa_texts([text]) else text
         return [(" ".join(w), [phoneme_ids(w, vocabulary)]) for w in split_phoneme_text(text)]
-    words = written_words(text)
+    words = written_words(text, language)
     said = iter(pronounce([_sentence(words)])[0])
     return [
         (written, [ids for _ in spoken if (ids := phoneme_ids(next(said), vocabulary))])
@@ -112,10 +120,11 @@ def phoneme_ids(phonemes: Sequence[str], vocabulary: Vocabulary) -> list[int]:
 class _Cutter:
     """Cuts words into letters or subwords, longest first."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, language: str) -> None:
+        self._fold = partial(fold, language=language)
         self._rest: dict[str, int] = {}
         self._first: dict[str, int] = {}
-        for i, symbols in reversed(list(enumerate(token_symbols(vocabulary)))):
+        for i, symbols in reversed(list(enumerate(token_symbols(vocabulary, self._fold)))):
             table = self._first if vocabulary.starts_word[i] else self._rest
             preferred = vocabulary.pieces[i].islower() and not is_byte(vocabulary.tokens[i])
             if symbols and (symbols not in table or preferred):
@@ -127,7 +136,7 @@ class _Cutter:
 
     def _written(self, written: str, *spoken: str) -> list[list[int]]:
         """A vocabulary with digits or punctuation of its own spells a word as it stands."""
-        ids = None if written.startswith("'") else self.attempt(fold(written))
+        ids = None if written.startswith("'") else self.attempt(self._fold(written))
         return [ids] if ids else list(map(self.word, spoken))
 
     def attempt(self, word: str) -> list[int] | None:

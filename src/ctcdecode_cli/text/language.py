@@ -1,0 +1,98 @@
+"""Whose rules normalise a run's texts. A language is a lower-case ISO 639 code."""
+
+import re
+import zipfile
+from collections.abc import Iterable
+from functools import cache
+
+from ..errors import InputError
+from ..files.paths import NLTK_DATA
+from .phoneme_texts import are_phoneme_texts
+from .scripts import sample, split_unspaced
+
+ENGLISH, TURKISH, UNDETERMINED = "en", "tr", "und"
+
+# Frequent in English, and not in other languages.
+_ONLY_ENGLISH = frozenset(
+    re.findall(
+        r"\w+",
+        """the and of that it with you his she they this not but from which have had were are him
+        their there would what when who been your about out said could them then into its our how
+        should these some than very because where only other after before""",
+    )
+)
+FUNCTION_WORDS = _ONLY_ENGLISH | frozenset(
+    re.findall(r"\w+", "a an i he we my her in on at to for by as or is was has near so if")
+)
+_CODE = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*")
+_TWO_LETTERS = {"eng": "en", "tur": "tr", "aze": "az", "azj": "az"}
+_DOTLESS = frozenset(["tr", "az", "crh", "gag"])
+_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
+
+
+def check_language(code: str) -> str:
+    """The language of a code such as `de`, `eng`, `pt-BR` or `cmn-script_simplified`."""
+    if not isinstance(code, str) or not (found := _CODE.fullmatch(code.strip().lower())):
+        raise InputError(
+            f"`language` must be a code of two or three letters, not {str(code)[:40]!r}; "
+            "write it like en, deu or pt-BR"
+        )
+    return _TWO_LETTERS.get(found[1], found[1])
+
+
+def has_dotless_i(language: str) -> bool:
+    """Whether the small form of I is ı."""
+    return language in _DOTLESS
+
+
+def settle_language(
+    given: str | None,
+    texts: Iterable[str] = (),
+    *,
+    model: str | None = None,
+    hypotheses: Iterable[str] = (),
+) -> str:
+    """A run's language: the one given, else the model's, else that of most of the words.
+
+    Only English and Turkish have rules of their own, so any other text is `und`. Hypotheses may
+    be wrong, so they only show what the texts cannot: a dotless i, or how bare numbers were read.
+    """
+    if given is not None:
+        return check_language(given)
+    if model:
+        return model
+    texts, hypotheses = sample(texts), sample(hypotheses)
+    words, others = _words(texts), _words(hypotheses)
+    if _are_english(words or others) or are_phoneme_texts(texts):
+        return ENGLISH
+    words += others
+    turkish = sum("ı" in word or "İ" in word for word in words)
+    return TURKISH if 20 * turkish > len(words) else UNDETERMINED
+
+
+def _words(texts: list[str]) -> list[str]:
+    """Numbers and codes belong to no language."""
+    pieces = split_unspaced(" ".join(texts).replace("’", "'"))
+    return _WORD.findall(" ".join(p for p in pieces if p.isalpha() or not re.search(r"\d", p)))
+
+
+def _are_english(words: list[str]) -> bool:
+    plain = [word.lower() for word in words if word.isascii()]
+    if 2 * len(plain) <= len(words):
+        return False
+    if 6 * sum(word in _ONLY_ENGLISH for word in plain) > len(words):
+        return True
+    # The dictionary is full of names, and so holds up to half of the words of other languages.
+    known = _dictionary()
+    return 3 * sum(word in known for word in plain) > 2 * len(words)
+
+
+def read_cmudict() -> str:
+    """CMUdict 0.7a. Each line has a word, the number of its pronunciation, and the phonemes."""
+    with zipfile.ZipFile(NLTK_DATA / "corpora" / "cmudict.zip") as archive:
+        return archive.read("cmudict/cmudict").decode()
+
+
+@cache
+def _dictionary() -> frozenset[str]:
+    return frozenset(re.findall(r"\n(\S+)", read_cmudict().lower()))
