@@ -33,6 +33,9 @@ class LanguageModel:
         self.path = Path(path)
         self.ngrams, names, self.order = _load(self.path)
         self.words = names.decode().split("\n")[:-1]
+        self.known = np.ones(len(self.words), bool)
+        self.alpha = self.beta = self.unk_score_offset = None
+        self.score_boundary = True
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -55,7 +58,7 @@ class LanguageModel:
 
     @cached_property
     def start_state(self) -> int:
-        return self._query(EMPTY, [self.ids[START]] if START in self.ids else [])[1]
+        return np.int32(self._query(EMPTY, [self.ids[START]] if START in self.ids else [])[1])
 
     def log10_probs(self, words: Sequence[str], *, sentence: bool = True) -> list[float]:
         """log10 P of each word, as ARPA counts. A `sentence` starts at `<s>` and adds `</s>`."""
