@@ -81,6 +81,7 @@ def test_narrow_beam_equals_the_textbook_search(beam_size):
 def test_word_lm_and_hotwords_equal_brute_force(tokens, seed):
     random = np.random.default_rng(seed)
     vocabulary, orders = Vocabulary(tokens), random_orders(random, ["a", "b", "ab", "bab"], 3)
+    orders[0]["<unk>"][0] = -2.5  # a likelier one would be capped at the rarest word's
     probs = random.dirichlet([1] * len(tokens), 5)
     hotwords = {"a b": random.uniform(0, 3), "b": random.uniform(-1, 1), "ab": 1.0}
     weight, bonus = random.uniform(0, 1), random.uniform(-1, 2)

@@ -119,7 +119,7 @@ def _tokens(
     if closed and not vocabulary.has_words:
         tokens["may_start_word"] |= tokens["stop"] > tokens["first"]
     tokens["lm_word"][:-1] = token_words(lm, vocabulary) if lm and unit == "tokens" else NOT_SCORED
-    tokens["lm_word"][-1] = lm.ids.get(END, NOT_SCORED) if lm else NOT_SCORED
+    tokens["lm_word"][-1] = lm.ids.get(END, NOT_SCORED) if lm and lm.score_boundary else NOT_SCORED
     return tokens, symbols
 
 

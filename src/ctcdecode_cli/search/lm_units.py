@@ -16,6 +16,7 @@ LmUnit = Literal["words", "tokens"]
 
 MARKS = (START, END, UNKNOWN, UNKNOWN.upper())
 _SAMPLE = 500
+_NEMO_OFFSET = 100
 
 
 def find_unit(
@@ -69,14 +70,16 @@ def optional_marks(vocabulary: Vocabulary, lm: LanguageModel | None) -> str:
 
 def token_words(lm: LanguageModel, vocabulary: Vocabulary) -> list[int]:
     """The LM's word for each token. It skips markers, and any punctuation or boundary it lacks."""
-    words = []
+    words, nemo = [], _is_nemo(lm, vocabulary)
     for i, token in enumerate(vocabulary.tokens):
         forms = [token, token.upper(), token.lower()]
         forms += sorted(BOUNDARIES) if i == vocabulary.boundary else map(drop_stress, forms.copy())
+        if nemo:
+            forms = [chr(i + _NEMO_OFFSET)]
         missing = NOT_SCORED if PUNCTUATION.issuperset(vocabulary.pieces[i]) else lm.unknown
         scored = vocabulary.pieces[i] or i == vocabulary.boundary
         words.append(next((lm.ids[form] for form in forms if scored and form in lm.ids), missing))
-    if set(words) <= {lm.unknown, NOT_SCORED} and lm.words[lm.unknown] not in vocabulary.tokens:
+    if set(words) <= {lm.unknown, NOT_SCORED} and set(vocabulary.tokens).isdisjoint(lm.words):
         raise mismatch(lm, 0, "are tokens of this model", "give an LM built for it")
     return words
 
@@ -93,6 +96,15 @@ def _entries(lm: LanguageModel) -> list[str]:
     return [word for word in lm.words if word not in MARKS]
 
 
+def _is_nemo(lm: LanguageModel, vocabulary: Vocabulary) -> bool:
+    """Whether the LM writes each subword as `chr(id + 100)`, as NeMo's tools do."""
+    codes = {chr(i + _NEMO_OFFSET) for i in range(len(vocabulary))}
+    if vocabulary.kind != "subwords" or not codes.issuperset(w for w in lm.words if w not in MARKS):
+        return False
+    entries = _entries(lm)  # they could still be one-letter words or tokens
+    return 2 * len(entries) > len(codes) or not set("".join(vocabulary.pieces)).issuperset(entries)
+
+
 def _guess(
     lm: LanguageModel, entries: list[str], vocabulary: Vocabulary, lexicon: Container[str] | None
 ) -> LmUnit:
@@ -103,7 +115,7 @@ def _guess(
         if vocabulary.find(word) is not None or word in BOUNDARIES or word.upper() in stressless
     ]
     if vocabulary.kind == "subwords":
-        return "tokens" if any(map(is_marked, tokens)) else "words"
+        return "tokens" if any(map(is_marked, tokens)) or _is_nemo(lm, vocabulary) else "words"
     if vocabulary.kind == "characters" and any(len(w) > 1 for w in set(entries) - set(tokens)):
         return "words"
     if 2 * len(tokens) <= len(entries):

@@ -40,7 +40,7 @@ def lexicon_table(
     if hot_symbols:
         entries["hot_symbol"] = [hot_symbols.get(name.lower(), 0) for name in names]
     if lm:
-        folded = {fold(lm.words[i]): i for i in np.argsort(lm.unigrams).tolist()}
+        folded = {fold(lm.words[i]): i for i in np.argsort(lm.unigrams[: len(lm.words)]).tolist()}
         ids = np.array([lm.ids.get(name, folded.get(fold(name), -1)) for name in names])
         shared = len(np.unique(ids[ids >= 0]))
         if 10 * shared < min(len(set(names)), len(lm.words)) - len(MARKS) or not shared:
@@ -64,9 +64,10 @@ def lm_table(
     """With no lexicon, the LM's own words. A hotword that it lacks is `<unk>` at no cost."""
     strings = spell("\n".join(lm.words)).split("\n")
     usable = np.fromiter(map(frozenset(alphabet).issuperset, strings), bool, len(strings))
+    usable &= lm.known
     usable[[lm.ids[mark] for mark in MARKS if mark in lm.ids]] = False
     ids = np.flatnonzero(usable).tolist()
-    if 10 * len(ids) < len(strings) - len(MARKS) or not ids:
+    if 10 * len(ids) < lm.known.sum() - len(MARKS) or not ids:
         raise mismatch(lm, len(ids), "can be spelled in this model's tokens", "give an LM for it")
     strings = [strings[i] for i in ids]
     new = sorted({symbols for _, symbols in hotwords}.difference(strings)) if hotwords else []
