@@ -1,61 +1,51 @@
 """`ctcdecode decode`."""
 
-from types import SimpleNamespace
 from typing import Any
 
 import click
 
-from . import options
+from ..jobs.options import Request
+from . import help, options
+from .statuses import INTERRUPTED, SOME_FAILED
+
+_live_option = help.under("Live audio")
 
 
-@click.command("decode")
+@help.command(
+    "decode",
+    "decode talk.mp3 --model hf:facebook/wav2vec2-base-960h -o talk.srt",
+    "decode logits.npz --vocab vocab.json --lm 3gram.arpa",
+)
 @options.inputs
 @options.model
-@options.decoder
-@click.option("--nbest", type=options.POSITIVE, help="How many hypotheses to give. Default: 1.")
 @options.matrices
-@options.rule
+@options.tokens
+@options.decoder
+@options.search_option("--nbest", "How many hypotheses to give. Default: 1.", **options.POSITIVE)
+@options.language_model
+@options.weights
+@options.metric
 @options.transcriptions
-@click.option("--stream", is_flag=True, help="Decode 16-bit PCM from `-` as it arrives.")
-@click.option("--rate", type=int, default=16000, show_default=True, help="Of the raw PCM.")
-@click.option("--channels", type=click.IntRange(1, 256), default=1, help="Of the raw PCM.")
+@_live_option("--stream", "Decode 16-bit PCM or WAV from `-` as it arrives.", is_flag=True)
+@_live_option("--rate", "The sample rate of raw PCM. Default: 16000.", default=16000, metavar="HZ")
+@_live_option(
+    "--channels",
+    "The number of channels of raw PCM. Default: 1.",
+    type=click.IntRange(1, 256),
+    default=1,
+    metavar="N",
+)
 def command(**values: Any) -> int:
-    """Decode audio, saved emissions, or an utterance of a corpus.
+    """Turn audio or saved emissions into text.
 
     FILE is audio, a folder, a corpus, `-` for standard input, or emissions in .npz, .npy, .pt or
     .safetensors. Where there is a transcript, the errors are marked.
     """
-    from dataclasses import replace
+    request = Request.of(values)
+    if request.live.stream:
+        from ..jobs.live import decode_live
 
-    from ..corpora.utterance import Utterance
-    from ..jobs.references import convert_references, hypothesis_text
-    from ..jobs.runner import decoding, process_in_order
-    from ..output.transcription import Transcription
-    from ..scoring.edits import Transcribed
-    from .delivery import deliver
-    from .inputs import open_files, threads
-    from .searches import open_decoder, open_rule
+        return 0 if decode_live(request) else INTERRUPTED
+    from ..jobs.decode import decode
 
-    given = SimpleNamespace(**values)
-    if given.stream:
-        from .live import decode_live
-
-        return decode_live(given)
-    source, utterances = open_files(given)
-    decoder = open_decoder(given, source)
-    rule = open_rule(given, decoder)
-    texts = [u.text for u in utterances if u.text is not None]
-    references = (
-        dict(zip(texts, convert_references(rule, decoder, texts), strict=True)) if texts else {}
-    )
-
-    def complete(utterance: Utterance, result: Transcription) -> Transcription:
-        result = replace(result, phoneme_words=decoder.gives_phonemes)
-        if utterance.text is None:
-            return result
-        heard = hypothesis_text(rule, decoder, result.hypotheses[0])
-        scored = Transcribed(utterance.id, references[utterance.text], heard)
-        return replace(result, transcript=utterance.text, rule=rule, scored=scored)
-
-    outcomes = process_in_order(source, utterances, decoding(decoder), threads(given))
-    return deliver(given, source, utterances, outcomes, complete)
+    return SOME_FAILED if decode(request) else 0

@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from ..errors import InputError
-from . import options
+from . import help, options
 
 
-@click.command("download")
+@help.command("download", "download dev-clean dev-other")
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 @options.root
 def command(names: tuple[str, ...], root: Path | None) -> None:

@@ -1,29 +1,38 @@
 """`ctcdecode eval`."""
 
-from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import click
 
-from . import options
+from ..jobs.options import Request
+from . import help, options
 
 
-@click.command("eval")
+@help.command(
+    "eval",
+    "eval demo",
+    "eval dev-clean --max-error-rate 20 --report report.html",
+    "eval logits.npz --vocab vocab.json --references text",
+)
 @click.argument("corpus")
 @options.references
 @options.limit
 @options.shard
-@click.option(
-    "--results",
-    type=options.FILE,
-    help="Keep each utterance's result here as it comes. The same command goes on from there.",
-)
+@options.root
 @options.model
-@options.decoder
 @options.matrices
-@options.rule
+@options.tokens
+@options.decoder
+@options.language_model
+@options.weights
+@options.metric
 @options.figures
+@options.output_option(
+    "--results",
+    "Keep each utterance's result in this file as it comes. The same command goes on from there.",
+    type=options.FILE,
+)
+@options.gates
 def command(**values: Any) -> int:
     """Measure the error rate on a corpus.
 
@@ -31,35 +40,36 @@ def command(**values: Any) -> int:
     """
     from dataclasses import asdict
 
-    from .. import __version__
+    from ..jobs.decoding import describe_run, open_decoder, open_rule
     from ..jobs.evaluate import evaluate
+    from ..jobs.inputs import open_corpus_source, thread_count
     from ..output.figures import Figures
     from ..runtime.cluster import join_cluster
     from ..scoring.summary import Summary
-    from .inputs import open_whole, threads
-    from .searches import decoder_name, decoder_options, open_decoder, open_rule
     from .verdict import check_gates, conclude
 
-    given = SimpleNamespace(**values)
-    source, corpus = open_whole(given)
-    decoder = open_decoder(given, source)
-    rule = open_rule(given, decoder)
-    baseline = check_gates(given, rule)
-    settings = {**decoder_options(given), **({"scores": given.scores} if given.scores else {})}
+    request = Request.of(values)
+    source, corpus = open_corpus_source(request)
+    decoder = open_decoder(request, source)
+    rule = open_rule(request, decoder)
+    baseline = check_gates(request, rule)
     run = {
         "corpus": corpus.name,
-        "limit": given.limit,
-        "shard": given.shard,
-        **source.describe(),
-        "decoder": decoder_name(given, source),
-        "options": {name: _plain(value) for name, value in settings.items()},
-        **(_digests(settings) if given.results else {}),
+        "limit": request.inputs.limit,
+        "shard": request.inputs.shard,
+        **describe_run(request, source),
         **asdict(rule),
-        "version": __version__,
     }
     with join_cluster() as cluster:
         done = evaluate(
-            source, decoder, corpus.utterances, rule, threads(given), cluster, given.results, run
+            source,
+            decoder,
+            corpus.utterances,
+            rule,
+            thread_count(request),
+            cluster,
+            request.output.results,
+            run,
         )
     if not cluster.leads:
         return 0
@@ -70,19 +80,4 @@ def command(**values: Any) -> int:
     if done.resumed:
         measured["resumed"] = done.resumed
     figures = Figures(Summary(rule, done.rows), run, measured, full_size=corpus.full_size)
-    return conclude(given, figures, baseline)
-
-
-def _plain(value: Any) -> Any:
-    """JSON has neither paths nor infinity."""
-    return str(value) if isinstance(value, Path) or value == float("inf") else value
-
-
-def _digests(settings: dict[str, Any]) -> dict[str, str]:
-    """So that a file that has changed under the same name is not taken for the same."""
-    from ..files.paths import content_digest
-
-    paths = {name: Path(settings[name]) for name in ("lm", "lexicon") if name in settings}
-    return {
-        f"{name}_digest": content_digest(path) for name, path in paths.items() if path.is_file()
-    }
+    return conclude(request, figures, baseline)

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from .. import limits
-from . import options
+from ..jobs.options import Request
+from . import help, options
 
 log = logging.getLogger(__name__)
 
@@ -23,20 +24,47 @@ def _parse_counts(_: click.Context, __: click.Parameter, text: str) -> list[int]
     return list(map(int, counts))
 
 
-@command.command("build")
+_option = help.under("The model")
+
+
+@help.command(
+    "build",
+    "lm build text.txt -o 3gram.arpa",
+    "lm build demo --unit phonemes --order 6 -o phonemes.arpa.gz",
+)
 @click.argument("texts", metavar="TEXT...", nargs=-1, required=True)
-@click.option("-o", "--output", type=options.FILE, help="The ARPA file; .gz compresses it.")
-@click.option("--order", type=click.IntRange(1, limits.LM_ORDER), default=3, show_default=True)
-@click.option("--unit", type=click.Choice(["words", "characters", "phonemes"]), default="words")
-@click.option(
+@options.input_option(
+    "--ids/--no-ids",
+    "Whether each line starts with an utterance's id. Default: told from the lines.",
+    default=None,
+)
+@options.root
+@options.text_option("--verbatim", "Keep case, punctuation and digits as written.", is_flag=True)
+@_option(
+    "--order",
+    "The length of the longest n-grams. Default: 3.",
+    type=click.IntRange(1, limits.LM_ORDER),
+    default=3,
+    metavar="N",
+)
+@_option(
+    "--unit",
+    "What the n-grams are made of. Default: words.",
+    type=options.choice("words characters phonemes"),
+    default="words",
+)
+@_option(
     "--prune-counts",
+    "For each order, drop the n-grams seen this often or less, as in 0,0,1. Default: keep all.",
     default="",
     callback=_parse_counts,
-    help="For each order, drop n-grams seen this often or less, such as 0,0,1.",
+    metavar="COUNTS",
 )
-@click.option("--ids/--no-ids", default=None, help="Whether lines start with an utterance id.")
-@click.option("--verbatim", is_flag=True, help="Keep case, punctuation and digits as written.")
-@options.root
+@options.output_option(
+    "-o --output",
+    "The ARPA file to write, gzipped if it ends in .gz. Default: standard output.",
+    type=options.FILE,
+)
 def build(
     texts: tuple[str, ...],
     output: Path | None,
@@ -52,12 +80,15 @@ def build(
     TEXT is a file with a sentence on each line, plain or gzipped, or a corpus.
     """
     from ..files.writing import write_text
+    from ..jobs.guard import guard
     from ..jobs.lm_text import read_sentences
     from ..lm.kneser_ney import write_model
-    from .guard import refuse_overwriting
 
-    refuse_overwriting({"texts": texts, "output": output})
+    guard(Request.of({"files": texts, "root": root, "output": output}))
     lines = (line for name in texts for line in read_sentences(name, root, unit, verbatim, ids))
     with write_text(output) as file:
         sizes = write_model(lines, order, prune_counts, file)
     log.info("wrote %s", ", ".join(f"{size:,} {n}-grams" for n, size in enumerate(sizes, 1)))
+
+
+command.add_command(build)

@@ -1,20 +1,23 @@
 """The command group, and the one place where errors become messages and exit statuses."""
 
+import errno
 import logging
+import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
 from .. import __version__
-from ..errors import InputError
+from ..errors import InputError, first_line
+from .statuses import BAD_INPUT, CRASHED, INTERRUPTED, PIPE_CLOSED
 
 COMMANDS = ("decode", "eval", "emit", "align", "score", "tune", "lm", "train", "download")
-GATE_FAILED, BAD_INPUT, SOME_FAILED, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
-
-
+_NO_MEMORY = re.compile("out of memory|allocate memory")
 _PARAMETER = re.compile(r"`([a-z_]+)(?:=([^`]+))?`")
 
 
@@ -31,16 +34,13 @@ class _Main(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f".{cmd_name}", __package__).command if cmd_name in COMMANDS else None
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _quiet_endings():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except BrokenPipeError:  # click would give these two the status of a failed gate
-            ctx.exit(PIPE_CLOSED)
-        except KeyboardInterrupt:
-            ctx.exit(INTERRUPTED)
+        with _quiet_endings():
+            return super().invoke(ctx)
 
     def main(self, *args: Any, **options: Any) -> NoReturn:
         log = logging.getLogger(__name__.split(".")[0])
@@ -57,17 +57,41 @@ class _Main(click.Group):
         except OSError as error:
             subject = f"{error.filename}: " if error.filename else ""
             log.error("%s%s", subject, error.strerror or error)
-        except MemoryError:
-            log.error("out of memory; give less at once, or a smaller --beam-size")
         except click.Abort:
             sys.exit(INTERRUPTED)
+        except (MemoryError, RuntimeError) as error:
+            # torch has no one class for this: its CPU allocator raises a plain RuntimeError.
+            if not isinstance(error, MemoryError) and not _NO_MEMORY.search(str(error)):
+                raise
+            log.error(
+                "out of memory (%s); give less at once, a smaller `beam_size`, or another `device`",
+                first_line(error)[:80],
+            )
+            sys.exit(CRASHED)
         sys.exit(BAD_INPUT)
+
+
+@contextmanager
+def _quiet_endings() -> Iterator[None]:
+    """Click would give a closed pipe and Ctrl-C the status of a failed gate."""
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        closed_on_windows = os.name == "nt" and error.errno == errno.EINVAL and not error.filename
+        if isinstance(error, BrokenPipeError) or closed_on_windows:
+            raise click.exceptions.Exit(PIPE_CLOSED) from None
+        raise
+    except KeyboardInterrupt:
+        raise click.exceptions.Exit(INTERRUPTED) from None
 
 
 def _with_flags(message: str) -> str:
     """Other code names a parameter as `beam_size` or `metric=per`. A shell user types a flag."""
     flags = {
-        option.name: option.opts[-1]
+        option.name: next(flag for flag in option.opts if flag.startswith("--"))
         for name in COMMANDS * ("`" in message)
         for group in [import_module(f".{name}", __package__).command]
         for command in getattr(group, "commands", {name: group}).values()

@@ -1,19 +1,28 @@
 """Options that mean the same on every command that takes them."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-F = TypeVar("F", bound=Callable[..., Any])
+from .help import Decorator, under
 
 FILE = click.Path(dir_okay=False, path_type=Path)
-POSITIVE = click.IntRange(min=1)
+POSITIVE: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N"}
+
+input_option = under("Input")
+model_option = under("Model")
+matrix_option = under("Saved emissions")
+token_option = under("Tokens (each is inferred unless it is given)")
+search_option = under("Search")
+lm_option = under("Language model, lexicon and hotwords")
+text_option = under("Text and scoring")
+output_option = under("Output")
+gate_option = under("Gates (the exit status is 1 if one fails)")
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
-    def decorate(command: F) -> F:
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
         return command
@@ -21,134 +30,8 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-root = click.option(
-    "--root",
-    type=click.Path(file_okay=False, path_type=Path),
-    envvar="CTCDECODE_ROOT",
-    show_envvar=True,
-    help="The folder that holds LibriSpeech/. Default: the cache folder.",
-)
-limit = click.option("--limit", type=POSITIVE, help="Use only the first N utterances.")
-hardware = together(
-    click.option("--device", help="cpu, cuda or cuda:N. Default: a GPU if there is one."),
-    click.option("--threads", type=click.IntRange(1, 1024), help="Default: all usable cores."),
-    click.option(
-        "--precision",
-        type=click.Choice(["float32", "bfloat16", "int8"]),
-        help="The network's arithmetic. Default: float32; training and wav2vec2-phones use "
-        "bfloat16 where the hardware has it. int8 is for running the LSTM on a CPU.",
-    ),
-)
-model = together(
-    click.option(
-        "--model",
-        envvar="CTCDECODE_MODEL",
-        show_envvar=True,
-        metavar="NAME|PATH",
-        help="lstm (the default), wav2vec2-phones, tacotron, lstm-p3, hf:ORG/NAME, or a path.",
-    ),
-    hardware,
-    root,
-)
-matrices = together(
-    click.option("--vocab", type=FILE, help="The tokens of a bare matrix."),
-    click.option("--blank", metavar="TOKEN|INDEX", help="Its blank, if that is not plain to see."),
-    click.option("--boundary", metavar="TOKEN", help="Its word boundary; '' for none."),
-    click.option("--token-kind", type=click.Choice(["phonemes", "characters", "subwords"])),
-    click.option(
-        "--scores",
-        type=click.Choice(["probabilities", "logits"]),
-        help="What it holds; log-probabilities are logits. Default: found from the values.",
-    ),
-    click.option("--frame-seconds", type=click.FloatRange(1e-6), help="The step between its rows."),
-    click.option("--lengths", type=FILE, help="An array of a padded batch's lengths."),
-)
-search = together(
-    click.option("--beam-size", type=POSITIVE, help="Default: 32."),
-    click.option(
-        "--prune",
-        type=float,
-        metavar="NATS",
-        help="Drop what falls this far below the best; inf for no pruning.",
-    ),
-    click.option("--lm", type=FILE, help="An ARPA model over words or tokens, plain or gzipped."),
-    click.option(
-        "--lm-unit", type=click.Choice(["words", "tokens"]), help="Default: by its entries."
-    ),
-    click.option(
-        "--unknown-cost", type=float, help="Nats for each letter of a word that it lacks."
-    ),
-    click.option("--lexicon", metavar="FILE|cmudict", help="Allow only these words."),
-    click.option(
-        "--hotword", multiple=True, metavar="PHRASE[:BONUS]", help="Default bonus: 5 nats."
-    ),
-    click.option("--hotwords", "--hotword-file", type=FILE, help="A file with one on each line."),
-)
-decoder = together(
-    click.option("--decoder", help="beam (the default), greedy, attention, rescore, or a plug-in."),
-    search,
-    click.option("--lm-weight", type=float, help="Default: 0.5."),
-    click.option("--word-bonus", type=float, help="For each unit of the LM. Default: 1."),
-    click.option("--attention-weight", type=float, help="For rescore. Default: 0.3."),
-)
-rule = together(
-    click.option(
-        "--metric",
-        type=click.Choice(["per", "wer", "cer"], case_sensitive=False),
-        help="Default: PER for phonemes, WER for words.",
-    ),
-    click.option("--ignore-stress", is_flag=True, help="Count AH0 and AH1 as the same phoneme."),
-    click.option("--count-boundaries", is_flag=True, help="Count word boundaries as phonemes."),
-    click.option(
-        "--verbatim", is_flag=True, help="Compare case, punctuation and digits as written."
-    ),
-)
-references = click.option(
-    "--references", metavar="CORPUS|FILE", help="Transcripts by id, such as for saved emissions."
-)
-inputs = together(
-    click.argument("files", nargs=-1, metavar="[FILE]..."),
-    click.option("--index", type=int, multiple=True, help="An utterance of --split, from 0."),
-    click.option("--split", metavar="CORPUS", help="Default: dev-clean."),
-    limit,
-    references,
-)
-output = click.option("-o", "--output", type=FILE, help="Write here, not to standard output.")
-transcriptions = together(
-    click.option(
-        "--format",
-        type=click.Choice(
-            ["text", "json", "ctm", "textgrid", "srt", "vtt", "trn", "tsv"], case_sensitive=False
-        ),
-        help="Default: by the output's suffix, or text.",
-    ),
-    click.option("-o", "--output", type=click.Path(), help="A file, or a folder/ for a file each."),
-    click.option("--ipa", is_flag=True, help="Print phonemes in IPA."),
-    click.option("--plot", type=FILE, help="Draw one utterance to this PNG."),
-)
-figures = together(
-    click.option(
-        "--format", type=click.Choice(["text", "json", "markdown"]), help="Default: text."
-    ),
-    output,
-    click.option("--details", is_flag=True, help="Add speakers, confusions and worst utterances."),
-    click.option("--report", type=FILE, help="Write an HTML report."),
-    click.option("--samples", type=FILE, help="Write each reference and hypothesis."),
-    click.option("--max-error-rate", type=float, metavar="PERCENT", help="Exit with 1 above it."),
-    click.option("--baseline", type=FILE, help="Compare with these earlier --results."),
-    click.option(
-        "--fail-if-worse", is_flag=True, help="Exit with 1 if significantly worse than it."
-    ),
-)
-
-
-def rule_flags(given: Any) -> dict[str, bool]:
-    """`rule`'s flags, under a `Rule`'s names."""
-    return {
-        "stress": not given.ignore_stress,
-        "boundaries": given.count_boundaries,
-        "verbatim": given.verbatim,
-    }
+def choice(names: str) -> click.Choice[str]:
+    return click.Choice(names.split(), case_sensitive=False)
 
 
 def _parse_shard(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -160,9 +43,236 @@ def _parse_shard(_: click.Context, __: click.Parameter, text: str | None) -> tup
     return int(index), int(count)
 
 
-shard = click.option(
+def _parse_blank(_: click.Context, __: click.Parameter, text: str | None) -> int | str | None:
+    return int(text) if text and text.removeprefix("-").isdecimal() else text
+
+
+root = input_option(
+    "--root",
+    "The folder that holds LibriSpeech/. Default: CTCDECODE_ROOT, or else the cache folder.",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="CTCDECODE_ROOT",
+)
+limit = input_option("--limit", "Use only the first N utterances. Default: all.", **POSITIVE)
+shard = input_option(
     "--shard",
+    "Take every Nth utterance, starting from number I, which counts from 0. Default: all.",
     metavar="I/N",
     callback=_parse_shard,
-    help="Take every Nth utterance, from I (0-based).",
+)
+references = input_option(
+    "--references",
+    "Take the transcripts from here, by id. Default: the input's own.",
+    metavar="CORPUS|FILE",
+)
+inputs = together(
+    click.argument("files", nargs=-1, metavar="[FILE]..."),
+    input_option(
+        "--index",
+        "In place of files, take this utterance of --split, counting from 0. It may be repeated.",
+        type=int,
+        multiple=True,
+        metavar="N",
+    ),
+    input_option("--split", "The corpus for --index. Default: dev-clean.", metavar="CORPUS"),
+    limit,
+    references,
+    root,
+)
+
+hardware = together(
+    model_option(
+        "--device",
+        "Where the network runs: cpu, cuda or cuda:N. Default: a GPU if there is one.",
+        metavar="NAME",
+    ),
+    model_option(
+        "--threads",
+        "How many threads to use. Default: one for each core that this process may use.",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+    ),
+    model_option(
+        "--precision",
+        "The network's arithmetic; int8 runs on a CPU. Default: float32, but training and "
+        "wav2vec2-phones use bfloat16 where the hardware has it.",
+        type=choice("float32 bfloat16 int8"),
+    ),
+)
+model = together(
+    model_option(
+        "--model",
+        "The acoustic model: lstm, wav2vec2-phones, tacotron, lstm-p3, hf:ORG/NAME, or the path "
+        "of a checkpoint or a Hugging Face folder. Default: CTCDECODE_MODEL, or else lstm.",
+        metavar="NAME|PATH",
+    ),
+    hardware,
+)
+matrices = together(
+    matrix_option(
+        "--vocab",
+        "The file that names a matrix's columns. Files from `emit` need none.",
+        type=click.Path(path_type=Path),
+    ),
+    matrix_option(
+        "--frame-seconds",
+        "The time between a matrix's rows. Default: times are frame numbers.",
+        type=click.FloatRange(1e-6),
+        metavar="SECONDS",
+    ),
+    matrix_option(
+        "--scores",
+        "What a matrix holds; log-probabilities count as logits. Default: told from the values.",
+        type=choice("probabilities logits"),
+    ),
+    matrix_option(
+        "--lengths",
+        "An array with the number of frames of each matrix in a padded batch. Default: those in "
+        "the batch's own file.",
+        type=FILE,
+    ),
+)
+tokens = together(
+    token_option(
+        "--blank",
+        "The CTC blank, as a token or a column.",
+        metavar="TOKEN|INDEX",
+        callback=_parse_blank,
+    ),
+    token_option("--boundary", "The token between words, or '' if none is.", metavar="TOKEN"),
+    token_option(
+        "--token-kind",
+        "How the tokens join into text.",
+        type=choice("phonemes characters subwords"),
+    ),
+)
+
+beam = together(
+    search_option("--beam-size", "How many prefixes to keep. Default: 32.", **POSITIVE),
+    search_option(
+        "--prune",
+        "Drop prefixes whose log-probability is this far below the best; inf drops none. "
+        "Default: 7, and more with an LM, a lexicon or an n-best list.",
+        type=float,
+        metavar="NATS",
+    ),
+)
+decoder = together(
+    search_option(
+        "--decoder",
+        "beam, greedy, a plug-in's name, or for Tacotron attention or rescore. Default: beam.",
+        metavar="NAME",
+    ),
+    beam,
+    search_option(
+        "--attention-weight",
+        "The attention decoder's share of the score in rescore. Default: 0.3.",
+        type=float,
+    ),
+)
+language_model = together(
+    lm_option(
+        "--lm",
+        "An n-gram model over words or tokens, as an ARPA file, plain or gzipped. Default: none.",
+        type=click.Path(path_type=Path),
+    ),
+    lm_option(
+        "--lm-unit",
+        "What the LM's entries are. Default: told from the entries.",
+        type=choice("words tokens"),
+    ),
+    lm_option(
+        "--unknown-cost",
+        "A word that the LM lacks loses this much log-probability for each of its letters. "
+        "Default: 1.5.",
+        type=float,
+        metavar="NATS",
+    ),
+    lm_option(
+        "--lexicon",
+        "Allow only the words that this lists. Default: any word.",
+        metavar="FILE|cmudict",
+    ),
+    lm_option(
+        "--hotword",
+        "Favour this phrase. It may be repeated. Default bonus: 5 nats.",
+        multiple=True,
+        metavar="PHRASE[:BONUS]",
+    ),
+    lm_option("--hotwords --hotword-file", "A file with a hotword on each line.", type=FILE),
+)
+weights = together(
+    lm_option(
+        "--lm-weight", "The factor on the LM's natural-log probability. Default: 0.5.", type=float
+    ),
+    lm_option(
+        "--word-bonus",
+        "What is added to the score for each word or token that the LM scores. Default: 1.",
+        type=float,
+    ),
+)
+
+language = text_option(
+    "--language",
+    "The language whose rules normalise the text, such as en, tr or zh. Default: told from the "
+    "model and the text.",
+    metavar="CODE",
+)
+metric = together(
+    language,
+    text_option(
+        "--metric",
+        "Count errors in phonemes, words or characters. Default: per for a phoneme model, cer for "
+        "a script written without spaces, and otherwise wer.",
+        type=choice("per wer cer"),
+    ),
+    text_option("--ignore-stress", "Count AH0 and AH1 as the same phoneme.", is_flag=True),
+    text_option("--count-boundaries", "Count word boundaries as phonemes.", is_flag=True),
+    text_option("--verbatim", "Compare case, punctuation and digits as written.", is_flag=True),
+)
+
+output = output_option(
+    "-o --output", "Write to this file. Default: standard output.", type=click.Path(dir_okay=False)
+)
+transcriptions = together(
+    output_option(
+        "-o --output",
+        "Write to this file, or a file for each input into FOLDER/. Default: standard output.",
+        type=click.Path(),
+    ),
+    output_option(
+        "--format",
+        "The output's format. Default: the one that its suffix names, or else text.",
+        type=choice("text json ctm textgrid srt vtt trn tsv"),
+    ),
+    output_option("--ipa", "Print phonemes in IPA, in place of ARPAbet.", is_flag=True),
+    output_option("--plot", "Draw one utterance to this PNG file.", type=FILE),
+)
+figures = together(
+    output,
+    output_option(
+        "--format",
+        "The output's format. Default: the one that its suffix names, or else text.",
+        type=choice("text json markdown"),
+    ),
+    output_option(
+        "--details", "Add the speakers, the confusions and the worst utterances.", is_flag=True
+    ),
+    output_option("--report", "Write a report to this HTML file.", type=FILE),
+    output_option("--samples", "Write each reference and hypothesis to this file.", type=FILE),
+)
+gates = together(
+    gate_option(
+        "--max-error-rate", "Fail if the error rate is above this.", type=float, metavar="PERCENT"
+    ),
+    gate_option("--baseline", "Compare with the --results of an earlier run.", type=FILE),
+    gate_option(
+        "--fail-if-worse", "Fail if this run is significantly worse than that one.", is_flag=True
+    ),
+    gate_option(
+        "--tolerance",
+        "Let --fail-if-worse pass a rise of up to this many points. Default: 0.",
+        type=float,
+        metavar="POINTS",
+    ),
 )

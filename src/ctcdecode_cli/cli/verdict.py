@@ -3,31 +3,31 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
-from types import SimpleNamespace
 
 from .. import limits
 from ..errors import InputError
 from ..files.writing import write_text
+from ..jobs.options import Request
 from ..output.figures import Figures, as_json, as_markdown, as_samples, as_text
 from ..output.report import write_report
 from ..scoring.pairing import read_hypotheses
 from ..scoring.rule import Rule
-from .main import GATE_FAILED, SOME_FAILED
+from .statuses import GATE_FAILED, SOME_FAILED
 
 log = logging.getLogger(__name__)
 
 _FAILURES_SHOWN = 20
 
 
-def check_gates(given: SimpleNamespace, rule: Rule) -> Mapping[str, str] | None:
+def check_gates(request: Request, rule: Rule) -> Mapping[str, str] | None:
     """Done before the long work. Returns the baseline's hypotheses, if there is one."""
-    if given.max_error_rate is not None:
-        limits.check_range("--max-error-rate", given.max_error_rate, 0, float("inf"))
-    if given.fail_if_worse and not given.baseline:
+    if request.gates.max_error_rate is not None:
+        limits.check_range("--max-error-rate", request.gates.max_error_rate, 0, float("inf"))
+    if request.gates.fail_if_worse and not request.gates.baseline:
         raise InputError("--fail-if-worse needs something to compare with; add --baseline RESULTS")
-    if not given.baseline:
+    if not request.gates.baseline:
         return None
-    baseline = read_hypotheses([given.baseline])
+    baseline = read_hypotheses([request.gates.baseline])
     if baseline.errors:
         log.warning(
             "%d utterances failed in the baseline, and are not compared", len(baseline.errors)
@@ -36,7 +36,7 @@ def check_gates(given: SimpleNamespace, rule: Rule) -> Mapping[str, str] | None:
     return dict(zip(texts, rule.convert(list(texts.values())), strict=True))
 
 
-def conclude(given: SimpleNamespace, figures: Figures, baseline: Mapping[str, str] | None) -> int:
+def conclude(request: Request, figures: Figures, baseline: Mapping[str, str] | None) -> int:
     summary = figures.summary
     if baseline is not None:
         figures = replace(figures, comparison=summary.compare(baseline))
@@ -46,22 +46,26 @@ def conclude(given: SimpleNamespace, figures: Figures, baseline: Mapping[str, st
         log.warning("and %d more; --format json lists all", len(summary.failed) - _FAILURES_SHOWN)
 
     by_suffix = {".json": "json", ".md": "markdown"}.get(
-        given.output.suffix if given.output else ""
+        request.output.path.suffix if request.output.path else ""
     )
-    render = {"json": as_json, "markdown": as_markdown}.get(given.format or by_suffix or "")
-    with write_text(given.output) as file:
-        file.write(render(figures) if render else as_text(figures, given.details))
-    if given.report:
-        write_report(figures, given.report)
-    if given.samples:
-        with write_text(given.samples) as file:
+    render = {"json": as_json, "markdown": as_markdown}.get(
+        request.output.format or by_suffix or ""
+    )
+    with write_text(request.output.path) as file:
+        file.write(render(figures) if render else as_text(figures, request.output.details))
+    if request.output.report:
+        write_report(figures, request.output.report)
+    if request.output.samples:
+        with write_text(request.output.samples) as file:
             file.writelines(as_samples(figures))
 
     rate, name = summary.total.error_rate, summary.rule.metric.upper()
-    if given.max_error_rate is not None and rate > given.max_error_rate:
-        log.error("%s %.2f%% is above --max-error-rate %g", name, rate, given.max_error_rate)
+    if request.gates.max_error_rate is not None and rate > request.gates.max_error_rate:
+        log.error(
+            "%s %.2f%% is above --max-error-rate %g", name, rate, request.gates.max_error_rate
+        )
         return GATE_FAILED
-    if given.fail_if_worse and figures.comparison and figures.comparison.is_worse:
+    if request.gates.fail_if_worse and figures.comparison and figures.comparison.is_worse:
         log.error("%s is significantly worse than the baseline's", name)
         return GATE_FAILED
     return SOME_FAILED if summary.failed else 0

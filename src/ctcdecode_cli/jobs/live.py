@@ -1,4 +1,4 @@
-"""`ctcdecode decode --stream -`."""
+"""Decoding audio as it arrives on standard input."""
 
 import json
 import shutil
@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import click
 import numpy as np
@@ -16,25 +15,29 @@ from ..corpora.utterance import Utterance
 from ..decoders.long import LongSearch
 from ..errors import InputError
 from ..hypothesis import Hypothesis
-from ..jobs.runner import Outcome
 from ..text.phonemes import to_ipa
+from .decoding import open_decoder
 from .delivery import deliver
+from .guard import guard
 from .inputs import open_model
-from .main import INTERRUPTED
-from .searches import open_decoder
+from .options import Request
+from .runner import Outcome
 
 
-def decode_live(given: SimpleNamespace) -> int:
-    if given.files != ("-",) or given.index or given.split or given.plot:
-        raise InputError("--stream reads standard input alone; use `decode --stream -`")
-    source = open_model(given)
-    decoder, model = open_decoder(given, source), source.model
+def decode_live(request: Request) -> bool:
+    """Returns whether the audio was heard to its end, and not interrupted."""
+    inputs, live, output = request.inputs, request.live, request.output
+    if inputs.files != ("-",) or inputs.index or inputs.split or output.plot:
+        raise InputError("`stream` reads standard input alone; give - as the only input")
+    guard(request)
+    source = open_model(request)
+    decoder, model = open_decoder(request, source), source.model
     utterance = Utterance("stdin", Path("-"))
     interrupted = False
 
     def show(text: str, seconds: float) -> None:
-        text = to_ipa(text) if given.ipa and decoder.gives_phonemes else text
-        if given.format == "json" and not given.output:
+        text = to_ipa(text) if output.ipa and decoder.gives_phonemes else text
+        if output.format == "json" and not output.path:
             click.echo(
                 json.dumps({"id": utterance.id, "partial": text, "seconds": round(seconds, 3)})
             )
@@ -47,13 +50,13 @@ def decode_live(given: SimpleNamespace) -> int:
 
     def listen() -> Iterator[Outcome[list[Hypothesis]]]:
         nonlocal interrupted
-        model.use_threads(given.threads or 1)  # chunks this small gain nothing from more
+        model.use_threads(request.model.threads or 1)  # chunks this small gain nothing from more
         rehearsal = LongSearch(decoder)  # so that the first real chunk waits for nothing to load
         for chunk in model.stream([np.zeros(model.sample_rate // 5, np.float32)]):
             rehearsal.feed(chunk)
         rehearsal.recent()
 
-        pcm = stream_pcm(sys.stdin.buffer, given.rate, given.channels, model.sample_rate)  # type: ignore[arg-type]
+        pcm = stream_pcm(sys.stdin.buffer, live.rate, live.channels, model.sample_rate)  # type: ignore[arg-type]
         heard, search, shown = source.hear_stream(pcm), LongSearch(decoder), ""
         try:
             for chunk in heard.chunks:
@@ -66,11 +69,11 @@ def decode_live(given: SimpleNamespace) -> int:
             click.echo("\r\x1b[K", err=True, nl=False)
         yield Outcome(utterance, search.finish(), heard.seconds)
 
-    status = deliver(
-        given,
+    deliver(
+        request,
         source,
         [utterance],
         listen(),
         lambda _, result: replace(result, phoneme_words=decoder.gives_phonemes),
     )
-    return INTERRUPTED if interrupted else status
+    return not interrupted

@@ -2,37 +2,37 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from types import SimpleNamespace
 
 from ..corpora.utterance import Utterance
 from ..errors import InputError
 from ..files.progress import progress
 from ..hypothesis import Hypothesis
-from ..jobs.runner import Outcome
-from ..jobs.sources import Source
 from ..output.transcription import Transcription
 from ..output.writers import choose_format, open_output
-from .main import SOME_FAILED
+from .options import Request
+from .runner import Outcome
+from .sources import Source
 
 log = logging.getLogger(__name__)
 
 
 def deliver(
-    given: SimpleNamespace,
+    request: Request,
     source: Source,
     utterances: Sequence[Utterance],
     outcomes: Iterable[Outcome[list[Hypothesis]]],
     complete: Callable[[Utterance, Transcription], Transcription],
 ) -> int:
-    """`complete` adds what only the command knows. Returns the exit status."""
-    if given.plot and len(utterances) > 1:
-        raise InputError("--plot draws one utterance; give one file or one --index")
-    if given.ipa and source.vocabulary.kind != "phonemes":
-        raise InputError(f"--ipa is for phoneme models, and {source.name} spells; leave it out")
-    format, ids = choose_format(given.format, given.output), [u.id for u in utterances]
+    """`complete` adds what only the command knows. Returns the number that failed."""
+    output = request.output
+    if output.plot and len(utterances) > 1:
+        raise InputError("`plot` draws one utterance; give one file or one `index`")
+    if output.ipa and source.vocabulary.kind != "phonemes":
+        raise InputError(f"`ipa` is for phoneme models, and {source.name} spells; leave it out")
+    format, ids = choose_format(output.format, output.output), [u.id for u in utterances]
     failed = 0
-    with open_output(format, given.output, ids, source.has_times) as write:
-        for outcome in progress(outcomes, "working", len(ids)) if given.output else outcomes:
+    with open_output(format, output.output, ids, source.has_times) as write:
+        for outcome in progress(outcomes, "working", len(ids)) if output.output else outcomes:
             if isinstance(outcome.result, InputError):
                 failed += 1
                 if failed == len(ids):  # raised, so that an earlier output file stays as it was
@@ -46,12 +46,12 @@ def deliver(
                 source.name,
                 has_times=source.has_times,
                 phoneme_tokens=source.vocabulary.kind == "phonemes",
-                ipa=given.ipa,
+                ipa=output.ipa,
             )
             result = complete(outcome.utterance, result)
             write(result)
-    if given.plot:
-        from ..jobs.picture import draw
+    if output.plot:
+        from .picture import draw
 
-        draw(given.plot, source, utterances[0], result, given.scores)
-    return SOME_FAILED if failed else 0
+        draw(output.plot, source, utterances[0], result, request.matrices.scores)
+    return failed

@@ -1,0 +1,69 @@
+"""From the options of a search to a decoder, and to the description of a run."""
+
+from typing import Any
+
+from .. import __version__
+from ..decoders import make_decoder
+from ..decoders.base import Decoder
+from ..errors import InputError
+from ..scoring.rule import Rule
+from ..search.word_lists import parse_hotword, read_hotwords
+from .options import Request, SearchOptions
+from .references import choose_rule
+from .sources import Source
+
+_FOR_THE_LM = ("lm_weight", "word_bonus", "lm_unit", "unknown_cost")
+
+
+def open_decoder(request: Request, source: Source) -> Decoder:
+    name, settings = _decoder_name(request, source), _settings(request.search)
+    for option in _FOR_THE_LM:
+        if option in settings and "lm" not in settings:
+            raise InputError(f"`{option}` needs a language model; give one with `lm`")
+    if not source.has_ctc and name != "attention":
+        raise InputError(f"{source.name} has no CTC head; use `decoder=attention`")
+    decoder = make_decoder(name, source.vocabulary, source.speller, **settings)
+    decoder.clock, decoder.scores = source.clock, request.matrices.scores
+    return decoder
+
+
+def describe_run(request: Request, source: Source) -> dict[str, Any]:
+    """All that can change an utterance's hypothesis. Results are resumed only if it is the same."""
+    options = request.search.describe() | request.matrices.describe()
+    for shown_elsewhere in ("decoder", "hotword", "vocab", "lengths", "frame_seconds"):
+        options.pop(shown_elsewhere, None)
+    if hotwords := _hotwords(request.search):
+        options["hotwords"] = hotwords
+    return {
+        **source.describe(),
+        "decoder": _decoder_name(request, source),
+        "options": options,
+        **(request.search.digests() if request.output.results else {}),  # a large LM takes seconds
+        "version": __version__,
+    }
+
+
+def open_rule(request: Request, decoder: Decoder) -> Rule:
+    text = request.text
+    return choose_rule(
+        decoder,
+        text.metric,
+        stress=not text.ignore_stress,
+        boundaries=text.count_boundaries,
+        verbatim=text.verbatim,
+    )
+
+
+def _decoder_name(request: Request, source: Source) -> str:
+    return request.search.decoder or ("beam" if source.has_ctc else "attention")
+
+
+def _settings(search: SearchOptions) -> dict[str, Any]:
+    """The arguments for the decoder's constructor: only those that the user gave."""
+    settings = search.given() | {"decoder": None, "hotword": None, "hotwords": _hotwords(search)}
+    return {name: value for name, value in settings.items() if value not in (None, {})}
+
+
+def _hotwords(search: SearchOptions) -> dict[str, float]:
+    listed = read_hotwords(search.hotwords) if search.hotwords else {}
+    return listed | dict(map(parse_hotword, search.hotword))

@@ -1,0 +1,49 @@
+"""A slip on the command line must not cost a user their data."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from ..corpora.utterance import AUDIO_SUFFIXES, Utterance
+from ..errors import InputError
+from .options import Request
+
+_CORPUS_FILES = ("text", "wav.scp", "utt2spk", "segments", "text.csv")
+
+
+def guard(request: Request, utterances: Sequence[Utterance] = ()) -> None:
+    """Check the files that a request names, before any work is done."""
+    refuse_overwriting(request.output.writes().values(), inputs_of(request, utterances))
+
+
+def inputs_of(request: Request, utterances: Sequence[Utterance]) -> Iterator[Path]:
+    for path in request.reads():
+        yield path
+        yield from (path / name for name in _CORPUS_FILES)
+    for path in {utterance.path for utterance in utterances}:
+        yield from (path.with_suffix(suffix) for suffix in (path.suffix, ".txt", ".lab"))
+
+
+def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """No output may be one of the command's inputs, another of its outputs, or a recording.
+
+    `inputs` is gone through only if an output exists already.
+    """
+    targets = [path.resolve() for path in outputs if str(path) != "-"]
+    if len(set(targets)) < len(targets):
+        raise InputError("two outputs name the same file; give each its own")
+    existing = {_identity(path): path for path in targets if path.is_file()}
+    for path in chain(inputs, [Path("/dev/stdin")]) if existing else ():
+        if os.path.isfile(path) and _identity(path) in existing:
+            name = existing[_identity(path)].name
+            raise InputError(f"{name} is both an input and an output; write somewhere else")
+    for path in existing.values():
+        if path.suffix.lower() in AUDIO_SUFFIXES:
+            raise InputError(f"{path.name} is a recording and would be lost; write somewhere else")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """The same for every name of a file: links, and other cases where case does not count."""
+    status = path.stat()
+    return status.st_dev, status.st_ino

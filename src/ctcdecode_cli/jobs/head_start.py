@@ -1,0 +1,24 @@
+"""Work that other processes can do during the seconds that this one spends importing torch."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from ..models import may_give_phonemes
+from ..runtime.jit import compile_elsewhere
+from ..runtime.parallel import usable_cores
+from ..search.loop import advance
+from ..text import pronunciation
+from .options import Request
+
+
+def get_a_head_start(request: Request, transcripts: Sequence[str], searches: bool) -> None:
+    """Guess at what the job will need. A wrong guess costs only another core's time."""
+    if "torch" in sys.modules or usable_cores() == 1 or os.environ.get("RANK", "0") != "0":
+        return
+    search = request.search
+    if not search.lexicon and may_give_phonemes(request.model.name):
+        pronunciation.anticipate(transcripts)
+    if searches and search.decoder in (None, "beam"):
+        guided = any([search.lm, search.lexicon, search.hotword, search.hotwords])
+        compile_elsewhere(advance, "decoders.warm_up", *["guided"] * guided)
