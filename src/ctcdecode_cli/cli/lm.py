@@ -39,6 +39,7 @@ _option = help.under("The model")
     default=None,
 )
 @options.root
+@options.language
 @options.text_option("--verbatim", "Keep case, punctuation and digits as written.", is_flag=True)
 @_option(
     "--order",
@@ -72,6 +73,7 @@ def build(
     unit: str,
     prune_counts: list[int],
     ids: bool | None,
+    language: str | None,
     verbatim: bool,
     root: Path | None,
 ) -> None:
@@ -85,7 +87,9 @@ def build(
     from ..lm.kneser_ney import write_model
 
     guard(Request.of({"files": texts, "root": root, "output": output}))
-    lines = (line for name in texts for line in read_sentences(name, root, unit, verbatim, ids))
+    lines = (
+        line for name in texts for line in read_sentences(name, root, unit, verbatim, ids, language)
+    )
     with write_text(output) as file:
         sizes = write_model(lines, order, prune_counts, file)
     log.info("wrote %s", ", ".join(f"{size:,} {n}-grams" for n, size in enumerate(sizes, 1)))

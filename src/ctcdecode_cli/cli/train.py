@@ -1,111 +1,93 @@
 """`ctcdecode train`."""
 
-import time
-from pathlib import Path
+from dataclasses import fields
 from typing import Any
 
 import click
 
-from ..errors import InputError
-from . import options
-from .options import POSITIVE
+from ..jobs.options import Request
+from . import help, options
+from .options import POSITIVE, input_option
 
-_SIZE = click.IntRange(1, 8192)
-_DEPTH = click.IntRange(1, 64)
+_SIZE = {"type": click.IntRange(1, 8192), "metavar": "N"}
+_DEPTH = {"type": click.IntRange(1, 64), "metavar": "N"}
+_SHARE = {"type": click.FloatRange(0, 1, max_open=True), "metavar": "SHARE"}
+
+_training = help.under("Training")
+_size = help.under("The architecture of a new model")
 
 
-@click.command("train")
-@click.argument("corpora", nargs=-1, required=True, metavar="CORPUS...")
-@click.option("-o", "--output", type=options.FILE, required=True, help="The checkpoint to write.")
-@click.option(
-    "--arch", type=click.Choice(["lstm", "wav2vec2-phones", "tacotron"]), help="Default: lstm."
+@help.command(
+    "train",
+    "train demo -o small.pt --width 64 --epochs 3 --hold-out 1",
+    "train mine.tsv --init lstm --valid dev-other -o mine.pt",
 )
-@click.option("--init", metavar="NAME|PATH", help="Fine-tune this model, in place of a new one.")
-@click.option("--valid", metavar="CORPUS", help="Report the error rate on this after each epoch.")
-@click.option("--valid-limit", type=POSITIVE, help="Use at most N of it, evenly spread.")
-@click.option("--hold-out", type=POSITIVE, help="Validate on the last N training rows instead.")
-@click.option("--epochs", type=POSITIVE, default=10, show_default=True)
-@click.option("--batch-seconds", type=click.FloatRange(min=1), default=160.0, show_default=True)
-@click.option("--learning-rate", type=click.FloatRange(0, 1), default=0.02, show_default=True)
-@click.option("--augment/--no-augment", default=True, help="Default: on.")
-@click.option("--consistency", type=click.FloatRange(0, 10), default=0.0)
-@click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True)
-@click.option("--resume", is_flag=True, help="Go on from OUTPUT.state, if it is there.")
-@click.option("--width", type=_SIZE, help="Default: 384 for lstm, else 256.")
-@click.option("--layers", type=_DEPTH, help="Default: 3 for lstm, 2 for wav2vec2-phones.")
-@click.option("--dropout", type=click.FloatRange(0, 1, max_open=True))
-@click.option("--channels", type=_SIZE, help="lstm: of the convolution. Default: 256.")
-@click.option("--tap", "taps", type=int, multiple=True, help="wav2vec2-phones: a layer to read.")
-@click.option("--banks", type=_DEPTH, help="tacotron: convolutions in the bank. Default: 16.")
-@click.option("--attention", type=_SIZE, help="tacotron: its size. Default: the width.")
-@click.option("--reduction", type=_DEPTH, help="tacotron: frames stacked into one. Default: 3.")
-@click.option(
-    "--ctc-weight",
-    type=click.FloatRange(0, 1, max_open=True),
-    help="tacotron: CTC's share of the loss; 0 is pure attention. Default: 0.5.",
-)
-@options.root
+@click.argument("files", nargs=-1, required=True, metavar="CORPUS...")
+@input_option("--valid", "Report the error rate on this after each epoch.", metavar="CORPUS")
+@input_option("--valid-limit", "Use N utterances of it, evenly spread. Default: all.", **POSITIVE)
+@input_option("--hold-out", "Validate on the last N training utterances instead.", **POSITIVE)
 @options.limit
+@options.root
+@_training("--init", "Fine-tune this model. Default: start a new one.", metavar="NAME|PATH")
+@_training("--epochs", "How often to go through the data. Default: 10.", default=10, **POSITIVE)
+@_training(
+    "--batch-seconds",
+    "How much audio is in a batch. Default: 160.",
+    type=click.FloatRange(min=1),
+    default=160.0,
+    metavar="SECONDS",
+)
+@_training(
+    "--learning-rate",
+    "The peak of the schedule. Default: 0.02.",
+    type=click.FloatRange(0, 1),
+    default=0.02,
+    metavar="RATE",
+)
+@_training("--augment/--no-augment", "Whether to alter the audio. Default: on.", default=True)
+@_training(
+    "--consistency",
+    "Augment each clip twice, and give the divergence of the two outputs this weight in the loss "
+    "(CR-CTC). 0.2 is usual. Default: 0.",
+    type=click.FloatRange(0, 10),
+    default=0.0,
+    metavar="WEIGHT",
+)
+@_training(
+    "--seed",
+    "The seed of all random choices. Default: 0.",
+    type=click.IntRange(0, 2**32),
+    default=0,
+    metavar="N",
+)
+@_training("--resume", "Go on from OUTPUT.state, if it is there.", is_flag=True)
+@_size("--arch", "Default: lstm.", type=options.choice("lstm wav2vec2-phones tacotron"))
+@_size("--width", "The size of the hidden layers. Default: 384 for lstm, else 256.", **_SIZE)
+@_size("--layers", "Their number. Default: 3 for lstm, 2 for wav2vec2-phones.", **_DEPTH)
+@_size("--dropout", "Default: 0.2 for lstm, 0.1 for wav2vec2-phones, 0.5 for tacotron.", **_SHARE)
+@_size("--channels", "The channels of the lstm's convolution. Default: 256.", **_SIZE)
+@_size(
+    "--tap taps",
+    "A layer of wav2vec2 for wav2vec2-phones to read. It may be repeated. Default: 9 and 10.",
+    type=int,
+    multiple=True,
+    metavar="N",
+)
+@_size("--banks", "The number of convolutions in tacotron's bank. Default: 16.", **_DEPTH)
+@_size("--attention", "The size of tacotron's attention. Default: the width.", **_SIZE)
+@_size("--reduction", "How many frames tacotron stacks into one. Default: 3.", **_DEPTH)
+@_size("--ctc-weight", "CTC's share of tacotron's loss, beside attention. Default: 0.5.", **_SHARE)
 @options.hardware
-def command(
-    corpora: tuple[str, ...],
-    output: Path,
-    valid: str | None,
-    valid_limit: int | None,
-    hold_out: int | None,
-    resume: bool,
-    root: Path | None,
-    limit: int | None,
-    device: str | None,
-    threads: int | None,
-    precision: str | None,
-    **settings: Any,
-) -> None:
+@options.output_option("-o --output", "The checkpoint to write.", type=options.FILE, required=True)
+def command(resume: bool, **values: Any) -> None:
     """Train a model on one or more corpora.
 
     A corpus named twice is heard twice in each epoch. The training curve is drawn to OUTPUT.png.
     """
-    from ..corpora import open_corpus
-    from ..models import checkpoint_path, import_torch
-    from ..runtime.cluster import join_cluster
-    from ..runtime.parallel import usable_cores
+    from ..jobs.train import train
+    from ..training.recipe import SIZES, Recipe
 
-    if output.exists() and not (resume and Path(f"{output}.state").exists()):
-        raise InputError(f"{output} exists; add --resume to go on from its .state, or remove it")
-    if valid and hold_out:
-        raise InputError("give --valid or --hold-out, not both")
-    training = [u for name in corpora for u in open_corpus(name, root).utterances[:limit]]
-    validation = open_corpus(valid, root).utterances if valid else []
-    if hold_out:
-        validation = training[-hold_out:]
-        held = set(validation)
-        training = [utterance for utterance in training if utterance not in held]
-        if not training:
-            raise InputError(f"--hold-out {hold_out} leaves nothing to train on; lower it")
-    if valid_limit:
-        validation = validation[:: max(len(validation) // valid_limit, 1)][:valid_limit]
-
-    import_torch()
-    import torch
-
-    from ..models.hardware import Hardware
-    from ..output.curve import draw_curve
-    from ..training.trainer import Recipe, Trainer
-
-    torch.set_num_threads(threads or usable_cores())
-    settings["init"] = settings["init"] and checkpoint_path(settings["init"])
-    common = {name: settings.pop(name) for name in Recipe.__annotations__ if name != "sizes"}
-    sizes = {name: value for name, value in sorted(settings.items()) if value not in (None, ())}
-    recipe = Recipe(sizes=sizes, **common)
-    with join_cluster() as cluster:
-        trainer = Trainer(recipe, output, Hardware.choose(device, precision), cluster)
-        metric = "PER" if trainer.network.vocabulary.kind == "phonemes" else "CER"
-        drawn = time.monotonic()
-        for epoch in trainer.run(training, validation, resume):
-            if cluster.leads:
-                rate = "" if epoch.error_rate is None else f"  {metric} {epoch.error_rate:.2f}%"
-                click.echo(f"epoch {epoch.number}/{recipe.epochs}  loss {epoch.loss:.4f}{rate}")
-                if time.monotonic() > drawn + 10 or epoch.number == recipe.epochs:
-                    points = [(past.loss, past.error_rate) for past in trainer.history]
-                    draw_curve(points, metric, Path(f"{output}.png"))
-                    drawn = time.monotonic()
+    sizes = {name: value for name in SIZES if (value := values.pop(name)) not in (None, ())}
+    settings = {f.name: values.pop(f.name) for f in fields(Recipe) if f.name in values}
+    for line in train(Request.of(values), Recipe(sizes=sizes, **settings), resume):
+        click.echo(line)

@@ -12,12 +12,20 @@ from .options import Request
 _CORPUS_FILES = ("text", "wav.scp", "utt2spk", "segments", "text.csv")
 
 
-def guard(request: Request, utterances: Sequence[Utterance] = ()) -> None:
-    """Check the files that a request names, before any work is done."""
-    refuse_overwriting(request.output.writes().values(), inputs_of(request, utterances))
+def guard(
+    request: Request, utterances: Sequence[Utterance] = (), outputs: Iterable[Path] | None = None
+) -> None:
+    """Check every path that a job will write, before it does any work.
+
+    `outputs` are the files that the option `output` stands for, if it is not just one.
+    """
+    written = request.output.writes()
+    if outputs is not None:
+        written.pop("output", None)
+    _refuse_overwriting([*written.values(), *(outputs or ())], _inputs(request, utterances))
 
 
-def inputs_of(request: Request, utterances: Sequence[Utterance]) -> Iterator[Path]:
+def _inputs(request: Request, utterances: Sequence[Utterance]) -> Iterator[Path]:
     for path in request.reads():
         yield path
         yield from (path / name for name in _CORPUS_FILES)
@@ -25,7 +33,7 @@ def inputs_of(request: Request, utterances: Sequence[Utterance]) -> Iterator[Pat
         yield from (path.with_suffix(suffix) for suffix in (path.suffix, ".txt", ".lab"))
 
 
-def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+def _refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """No output may be one of the command's inputs, another of its outputs, or a recording.
 
     `inputs` is gone through only if an output exists already.

@@ -73,6 +73,9 @@ class InputOptions(Options):
     hypotheses: tuple[Path, ...] = ()
     text: str | None = _read()
     text_file: Path | None = None
+    valid: str | None = _read()
+    valid_limit: int | None = None
+    hold_out: int | None = None
     root: Path | None = None
 
 

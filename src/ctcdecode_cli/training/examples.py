@@ -123,7 +123,7 @@ def _targets(vocabulary: Vocabulary, texts: list[str]) -> Sequence[Sequence[Sequ
         return reference_phonemes(texts)
     if are_phoneme_texts(texts):
         raise InputError("the transcripts are phonemes, and this model spells; give it words")
-    return [spoken_words(anyascii(" ".join(spoken_words(text)))) for text in texts]
+    return [spoken_words(anyascii(" ".join(spoken_words(text))), say_codes=True) for text in texts]
 
 
 def _token_ids(vocabulary: Vocabulary, words: Sequence[Sequence[str]]) -> list[int]:

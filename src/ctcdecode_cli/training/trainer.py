@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -25,6 +24,7 @@ from ..runtime.cluster import Cluster
 from .augment import augment
 from .examples import Example, load_batch, make_batches, make_examples
 from .muon import Muon
+from .recipe import Recipe
 
 log = logging.getLogger(__name__)
 
@@ -33,19 +33,6 @@ _SAVE_SECONDS = 120
 _WARM_UP, _DECAY = 0.01, 0.7  # shares of the run, at its start and its end
 _ADAM_SHARE = 0.1  # of Muon's step
 _WEIGHT_DECAY = 0.04
-
-
-@dataclass(frozen=True)
-class Recipe:
-    arch: str | None
-    init: Path | None  # a checkpoint to start from, in place of `arch` and `sizes`
-    sizes: dict[str, Any]
-    epochs: int
-    batch_seconds: float
-    learning_rate: float
-    augment: bool
-    seed: int
-    consistency: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -82,7 +69,10 @@ class Trainer:
     ) -> Iterator[Epoch]:
         recipe, network = self.recipe, self.network
         # The number of epochs may change on resuming; the schedule then follows the new one.
-        self._identity = digest(replace(recipe, epochs=0), [(u.id, u.text) for u in training])
+        data = [(u.id, u.text) for u in training]
+        self._identity = digest(
+            replace(recipe, epochs=0), data, *filter(None, [recipe.consistency])
+        )
         resumed = resume and self.state_path.exists()
         if resumed:
             self._restore()
@@ -132,7 +122,7 @@ class Trainer:
         model.zero_grad()
         loss.backward()
         if not torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
-            raise InputError("training diverged; start again with a lower --learning-rate")
+            raise InputError("training diverged; start again with a lower `learning_rate`")
         rate = self.recipe.learning_rate * min(done / _WARM_UP, 1, (1 - done) / _DECAY)
         for optimiser, share in zip(self._optimisers, (1, _ADAM_SHARE), strict=True):
             optimiser.param_groups[0]["lr"] = rate * share
@@ -190,7 +180,7 @@ class Trainer:
         if not isinstance(state, dict) or state.get("identity") != self._identity:
             raise InputError(
                 f"{self.state_path} is from other data or options; "
-                "repeat the first command, or choose another --output"
+                "repeat the first command, or choose another `output`"
             )
         for name, tensor in self._tensors().items():
             tensor.copy_(state["tensors"][name])
@@ -204,15 +194,15 @@ class Trainer:
 
 
 def _build(recipe: Recipe) -> Network:
+    if recipe.consistency and not recipe.augment:
+        raise InputError("`consistency` compares two augmentations; leave it out, or augment")
     if recipe.init:
         if recipe.arch or recipe.sizes:
-            raise InputError("--init gives the architecture and its sizes; leave those options out")
-        return load_network(recipe.init)
+            raise InputError("`init` gives the architecture and its sizes; leave those options out")
+        return load_network(Path(recipe.init))
     architecture = ARCHITECTURES[recipe.arch or "lstm"]
     for name in recipe.sizes.keys() - inspect.signature(architecture).parameters.keys():
-        raise InputError(
-            f"--{name.replace('_', '-')} does not apply to {architecture.arch}; leave it out"
-        )
+        raise InputError(f"`{name}` does not apply to {architecture.arch}; leave it out")
     try:
         return architecture(**recipe.sizes)
     except ValueError as error:
