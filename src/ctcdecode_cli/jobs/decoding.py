@@ -19,7 +19,7 @@ def open_decoder(request: Request, source: Source) -> Decoder:
     name, settings = _decoder_name(request, source), _settings(request.search)
     for option in _FOR_THE_LM:
         if option in settings and "lm" not in settings:
-            raise InputError(f"`{option}` needs a language model; give one with `lm`")
+            raise InputError(f"`{option}` needs a language model; add `lm=FILE`")
     if not source.has_ctc and name != "attention":
         raise InputError(f"{source.name} has no CTC head; use `decoder=attention`")
     decoder = make_decoder(name, source.vocabulary, source.speller, **settings)
