@@ -1,4 +1,4 @@
-"""Transcripts that can be read in several ways: NIST's `{ colour / color / @ }` and `(optional)`."""
+"""Transcripts with several readings: NIST's `{ colour / color / @ }` and `(optional)`."""
 
 import re
 from collections.abc import Sequence
