@@ -50,8 +50,10 @@ def test_commands(run, users_files, page):
         program, *arguments = shlex.split(line, comments=True)
         if program == "ctcdecode":
             assert run(*arguments).exit_code == 0
-        elif shutil.which(program):
+        elif shutil.which(program) or os.environ.get("CI"):
             assert subprocess.check_output(["bash", "-o", "pipefail", "-c", line])
+        else:
+            pytest.skip(f"needs {program}")
 
 
 @needs_shared

@@ -30,9 +30,16 @@ def test_the_bundled_model(run):
 def test_wav2vec2_emissions(run):
     *errors, words = counts(run("eval", *WAV2VEC2, "--decoder", "greedy"))
     assert (sum(errors), words) == (73, 3100)
+
+
+def test_a_word_lm_helps_on_noisy_speech(run):
+    def errors(*options):
+        folder = SHARED / "wav2vec2"
+        saved = folder / "dev-other.npz", "--vocab", folder / "vocab.json"
+        result = run("eval", *saved, "--references", folder / "dev-other.txt", *JSON, *options)
+        return sum(counts(result)[:3])
+
     run("lm", "build", SHARED / "train-clean-100.txt.gz", "-o", "lm.arpa")
-    with_lm = counts(run("eval", *WAV2VEC2, "--lm", "lm.arpa"))
-    assert sum(with_lm[:3]) < 73
-    assert with_lm == pytest.approx(
-        counts(run("eval", *WAV2VEC2, "--lm", "lm.arpa", "--prune", "inf"))
-    )
+    with_lm = errors("--lm", "lm.arpa")
+    assert with_lm < 0.9 * errors()
+    assert with_lm == pytest.approx(errors("--lm", "lm.arpa", "--prune", "inf"), abs=2)

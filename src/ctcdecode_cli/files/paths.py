@@ -34,6 +34,11 @@ def content_digest(path: Path) -> str:
 
 
 def file_stamp(path: Path) -> tuple[int, int, int]:
-    """Changes whenever the file does, even if its modification time is put back."""
+    """Changes whenever the file does.
+
+    The last part notices a change after which the modification time was put back. Windows has no
+    such time, since its `st_ctime` is that of creation, so there it notices only a replaced file.
+    """
     status = path.stat()
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    change = status.st_ino if os.name == "nt" else status.st_ctime_ns
+    return status.st_size, status.st_mtime_ns, change

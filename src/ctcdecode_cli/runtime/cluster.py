@@ -37,11 +37,11 @@ def join_cluster() -> Iterator[Cluster]:
     if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
         yield Cluster()
         return
-    import torch
     import torch.distributed as group
 
-    backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo"
-    group.init_process_group(backend, timeout=timedelta(hours=24))  # shares can end far apart
+    # Unlike NCCL, Gloo is on every system and lets processes share a GPU. Our models are small
+    # enough that its slower exchange of gradients matters little.
+    group.init_process_group("gloo", timeout=timedelta(hours=24))  # shares can end far apart
     try:
         yield Cluster(group.get_rank(), group.get_world_size())
     finally:

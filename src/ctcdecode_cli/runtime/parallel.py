@@ -1,12 +1,16 @@
 """Threads for work that releases the GIL, and processes for work that does not."""
 
+import math
 import os
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
 from itertools import islice
+from pathlib import Path
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -19,7 +23,27 @@ R = TypeVar("R")
 def usable_cores() -> int:
     """The cores that this process may use, shared out among torchrun's local processes."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, (cores or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    allowed = math.ceil(min(cores or 1, cpu_quota()))
+    return max(1, allowed // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+
+
+@cache
+def cpu_quota(root: Path = Path("/")) -> float:
+    """How many cores' worth of time Linux's control groups allow, as in `docker run --cpus`."""
+    quota = math.inf
+    mount = root / "sys/fs/cgroup"
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            # Version 2 has one tree, whose line names no controller. Version 1 has one for each.
+            files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+            own = Path(group.lstrip("/"))
+            for folder in (own, *own.parents):  # any of them may set a limit
+                with suppress(OSError, ValueError):  # "max" and -1 stand for no limit
+                    texts = [(mount / controllers / folder / name).read_text() for name in files]
+                    time, period = map(int, " ".join(texts).split())
+                    quota = min(quota, time / period) if time > 0 else quota
+    return quota
 
 
 def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
