@@ -13,9 +13,9 @@ def test_corpus_rate(run):
         Path("hyp").write_text(hypothesis)
         return objects(run("score", "ref", "hyp", "--format", "json"))[0]
 
-    nine = "two" + " word" * 9
-    assert score(f"one cat\n{nine}", f"one dog\n{nine}")["error_rate"] == 10
-    assert score("one\n", "one two words\n")["insertions"] == 2
+    nine = "u2" + " word" * 9
+    assert score(f"u1 cat\n{nine}", f"u1 dog\n{nine}")["error_rate"] == 10
+    assert score("u1\n", "u1 two words\n")["insertions"] == 2
 
 
 def scored(run, reference, hypothesis, *options, name="hyp"):
@@ -45,7 +45,7 @@ def test_transcripts(run, refused):
         0,
         3,
     ]
-    assert scored(run, "it so [he] said", "it so he said") == [0, 0, 0, 3]
+    assert scored(run, "u so [he] said", "u so he said") == [0, 0, 0, 3]
     assert scored(run, "u" + " 1 up" * 10, "u" + " one up" * 10, "--metric=per") == [0, 0, 0, 50]
     Path("ref").write_text("the cat sat\nhe ran\n")
     assert "no ids" in refused("score", "ref", "ref")

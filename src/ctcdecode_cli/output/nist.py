@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..scoring.transcripts import one_word_id
+from ..scoring.nist import one_word_id
 from .transcription import Transcription
 
 _MARKUP = re.compile(r"[(){}]|^;;|(?<!\S)[/@|](?!\S)")  # to sclite: options, alternatives, comments
@@ -13,11 +13,16 @@ def render_ctm(result: Transcription) -> Iterator[str]:
     """A line for each word, or for each phoneme if the words have no spelling."""
     name = one_word_id(result.id)
     for span in result.tokens if result.phoneme_words else result.words:
-        label = "_".join(_MARKUP.sub("", span.label).split()) or "_"
+        label = "_".join(_words(span.label)) or "_"
         length = span.end - span.start
         yield f"{name} 1 {span.start:.3f} {length:.3f} {label} {span.confidence:.4f}\n"
 
 
 def render_trn(result: Transcription) -> Iterator[str]:
-    words = _MARKUP.sub("", result.text(result.hypotheses[0])).split()
+    words = _words(result.text(result.hypotheses[0]))
     yield " ".join([*words, f"({one_word_id(result.id)})\n"])
+
+
+def _words(text: str) -> list[str]:
+    """To sclite, a semicolon inside a word starts a tag, unless it is escaped."""
+    return re.sub(r";(?=\S)", r"\\;", _MARKUP.sub("", text)).split()

@@ -1,31 +1,173 @@
-"""Pairing hypothesis files with references, by id."""
+"""Pairing hypotheses with references: by id, by time or by line."""
 
 import logging
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from ..errors import InputError, some
 from ..text.phoneme_texts import are_ipa_texts, are_phoneme_texts, are_symbol_texts
+from . import nist
 from .edits import Transcribed
 from .rule import Rule
-from .transcripts import Transcripts, one_word_id, read_transcripts, same_run
+from .transcripts import Transcripts, by_line, read_transcripts, same_run
 
 log = logging.getLogger(__name__)
 
 
-def read_hypotheses(paths: Sequence[Path]) -> Transcripts:
+def read_hypotheses(paths: Sequence[Path], format: str | None = None) -> Transcripts:
     """The parts of one run, merged."""
-    merged = read_transcripts(paths[0])
+    merged = read_transcripts(paths[0], format=format)
     for path in paths[1:]:
-        part = read_transcripts(path)
+        part = read_transcripts(path, format=format)
+        if "lines" in (merged.format, part.format):
+            raise InputError(f"{path}: files with no ids cannot be merged; join them in order")
         if repeated := sorted(merged.texts.keys() & part.texts.keys()):
             raise InputError(f"{path}: duplicate ids ({some(repeated)}); give each part once")
         if merged.run and part.run and not same_run(merged.run, part.run):
             raise InputError(f"{path} was made with other options than {paths[0]}; score it alone")
+        if merged.recordings is not None and part.recordings is not None:
+            merged.recordings |= part.recordings
+        else:
+            merged.recordings = None
         merged.texts |= part.texts
         merged.speakers |= part.speakers
         merged.errors |= part.errors
+        merged.lines = None
     return merged
+
+
+def match(references: Transcripts, hypotheses: Transcripts) -> tuple[Transcripts, Transcripts]:
+    """Both sides under the same ids. A hypothesis that has no reference keeps its own."""
+    if references.recordings is not None and hypotheses.recordings is not None:
+        references, hypotheses = _pair_by_time(references, hypotheses)
+    elif references.lines and hypotheses.lines and _have_no_ids(references, hypotheses):
+        references, hypotheses = _pair_by_line(references.lines, hypotheses.lines)
+    wanted = references.texts | references.errors
+    if new := match_ids(wanted, hypotheses.texts | hypotheses.errors):
+        texts, speakers, errors = (
+            {new.get(name, name): value for name, value in table.items()}
+            for table in (hypotheses.texts, hypotheses.speakers, hypotheses.errors)
+        )
+        hypotheses = replace(hypotheses, texts=texts, speakers=speakers, errors=errors)
+    extra = [name for name in hypotheses.texts if name not in wanted]
+    if not wanted or (extra and len(extra) == len(hypotheses.texts)):
+        raise InputError(
+            f"no id is in both files: the references have {some(wanted, 2) or 'none'}, "
+            f"the hypotheses {some(extra, 2) or 'none'}; give each utterance the same id in both, "
+            "or add `transcript_format=lines` if the lines have no ids"
+        )
+    if extra:
+        log.warning(
+            "%d hypotheses have no reference, and are left out: %s", len(extra), some(extra)
+        )
+    return references, hypotheses
+
+
+def match_ids(wanted: Collection[str], given: Collection[str]) -> dict[str, str]:
+    """For the given ids that are wanted ids written another way, those wanted ids."""
+    missing = set(wanted).difference(given)
+    if not missing:
+        return {}
+    # Escapes come first, since `a%20b` may be both a wanted id and the way that `a b` is written.
+    found = {written: name for name in wanted if (written := nist.one_word_id(name)) != name}
+    found = {written: name for written, name in found.items() if written in given}
+    missing -= set(found.values())
+    spare = _unique(set(given).difference(wanted, found), _loosely)
+    return found | {spare[k]: name for k, name in _unique(missing, _loosely).items() if k in spare}
+
+
+def _loosely(name: str) -> str:
+    """sclite ignores the case of ids, and other writers put `_` for what trn cannot hold."""
+    return re.sub(r"[\s();]", "_", unquote(name)).casefold()
+
+
+def _unique(names: Collection[str], key: Callable[[str], str]) -> dict[str, str]:
+    counts = Counter(map(key, names))
+    return {key(name): name for name in names if counts[key(name)] == 1}
+
+
+def _pair_by_time(
+    references: Transcripts, hypotheses: Transcripts
+) -> tuple[Transcripts, Transcripts]:
+    """An utterance for each channel, or for each segment if an STM meets a CTM."""
+    said, heard = Transcripts(format=references.format), Transcripts(format=hypotheses.format)
+    wanted, given = references.recordings or {}, hypotheses.recordings or {}
+    new = match_ids(wanted, given)
+    spare = {new.get(name, name): dict(channels) for name, channels in given.items()}
+    for recording, channels in wanted.items():
+        found = spare.get(recording, {})
+        for channel, items in channels.items():
+            # Tools call a recording's only channel 1, A or 0.
+            words = found.pop(
+                next(iter(found)) if len(channels) == len(found) == 1 else channel, []
+            )
+            name = recording if len(channels) == 1 else f"{recording}-{channel}"
+            if (references.format, hypotheses.format) == ("stm", "ctm"):
+                _add_segments(said, heard, name, items, words)
+                continue
+            said.texts[name] = nist.joined(items)
+            if words:
+                heard.texts[name] = nist.joined(words)
+    for recording, channels in spare.items():
+        heard.texts |= {f"{recording} channel {c}": nist.joined(w) for c, w in channels.items()}
+    return said, heard
+
+
+def _add_segments(
+    said: Transcripts,
+    heard: Transcripts,
+    channel: str,
+    segments: Sequence[nist.Timed],
+    words: Sequence[nist.Timed],
+) -> None:
+    for index, (segment, own) in enumerate(zip(segments, nist.cut(words, segments), strict=True)):
+        if segment.text is not None:
+            name = f"{channel}-{segment.start:.3f}"
+            name += f"-{index}" * (name in said.texts)
+            said.texts[name], said.speakers[name] = nist.joined([segment]), segment.speaker or ""
+            if words:
+                heard.texts[name] = nist.joined(own)
+
+
+def _have_no_ids(references: Transcripts, hypotheses: Transcripts) -> bool:
+    """For two files whose lines start with what may be ids or ordinary words."""
+    if "lines" in (references.format, hypotheses.format):
+        return True
+    said, heard = list(references.texts), list(hypotheses.texts)
+    if sorted(said) == sorted(heard) and said != heard:
+        return False
+    texts = [*references.texts.values(), *hypotheses.texts.values()]
+    words = set(" ".join(texts).casefold().split())
+    if not words or 4 * sum(name.casefold() in words for name in said) > len(said):
+        return True  # ids are not used as words
+    if len(said) == len(heard) and set(said).isdisjoint(heard):
+        return True
+    raise InputError(
+        f"the lines may have no ids, or ids such as {some(said, 2)}; "
+        "say which with `transcript_format=lines` or `transcript_format=kaldi`"
+    )
+
+
+def _pair_by_line(said: list[str], heard: list[str]) -> tuple[Transcripts, Transcripts]:
+    """A blank line is an empty text, unless the files only agree in length without those."""
+    filled = [[line for line in side if line.strip()] for side in (said, heard)]
+    shorter = min(len(said), len(heard))
+    if "".join(said[shorter:] + heard[shorter:]).strip():
+        if len(filled[0]) != len(filled[1]):
+            raise InputError(
+                f"the lines have no ids, and there are {len(said)} references for {len(heard)} "
+                "hypotheses; give one line for each, blank if need be"
+            )
+        said, heard = filled
+    references, hypotheses = by_line(said[:shorter]), by_line(heard[:shorter])
+    for name in list(references.texts):
+        if not references.texts[name] and not hypotheses.texts[name]:
+            del references.texts[name], hypotheses.texts[name]
+    return references, hypotheses
 
 
 def rule_for_files(
@@ -51,20 +193,9 @@ def pair(
     rule: Rule, references: Transcripts, hypotheses: Transcripts
 ) -> tuple[list[Transcribed], list[str]]:
     """A row for each reference, and the ids of the hypotheses that have none."""
-    texts = hypotheses.texts.copy()
-    for name in sorted(references.texts.keys() - texts.keys()):  # trn and CTM change some ids
-        if (written := one_word_id(name)) in texts and written not in references.texts:
-            texts[name] = texts.pop(written)
+    references, hypotheses = match(references, hypotheses)
+    texts = hypotheses.texts
     extra = [name for name in texts if name not in references.texts]
-    if not references.texts or (extra and len(extra) == len(texts)):
-        raise InputError(
-            f"no id is in both files: the references have {some(references.texts, 2) or 'none'}, "
-            f"the hypotheses {some(extra, 2) or 'none'}; start each line with its utterance's id"
-        )
-    if extra:
-        log.warning(
-            "%d hypotheses have no reference, and are left out: %s", len(extra), some(extra)
-        )
     ids = list(references.texts)
     said = rule.convert(list(references.texts.values()))
     heard = rule.convert([texts.get(name, "") for name in ids])

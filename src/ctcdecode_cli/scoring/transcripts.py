@@ -1,23 +1,47 @@
-"""Transcripts by utterance id: Kaldi text, sclite `trn`, CTM, and our own JSON."""
+"""Reading a file of transcripts, whose format is settled once: by option, suffix or first rows."""
 
 import re
-from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..files.json_lines import read_objects
+from ..files.naming import ids_from_paths
 from ..files.reading import read_text
-from ..files.tables import filled_lines, split_keys, unique_keys
+from ..files.tables import (
+    SUFFIXES,
+    Shape,
+    Table,
+    filled_lines,
+    find_columns,
+    read_table,
+    split_keys,
+    suffix,
+    unique_keys,
+)
+from . import nist
 
 RESULTS_KEY, RESULTS_FORMAT = "ctcdecode_results", 1
+FORMATS = ("kaldi", "lines", "table", "json", "trn", "ctm", "stm")
 
-_TRN_ID = re.compile(r"\(([^()\s]+)\)")
-_HEADER = re.compile(r"(id|utt|utt_?id|utterance(_id)?)\W+(text|sentence|transcript(ion)?)", re.I)
-_CSV_ROW = re.compile(r'"?([^\s,;"]+)"?[,;](.*)')
-_CTM_ROW = re.compile(r"(\S+)\s+\w\s+(\d+\.\d+)\s+\d+\.\d+\s+(\S+)(?:\s+\S+)?")
-_OPENING_WORDS = {"the", "and", "but", "she", "that", "they", "you", "this", "there"}
+_BY_SUFFIX = dict.fromkeys(SUFFIXES, "table") | {".jsonl": "json"}
+_BY_SUFFIX |= {f".{name}": name for name in ("json", "trn", "ctm", "stm")}
+_FIRST_ROWS = 200
+_ID_HEADINGS = "id utteranceid uttid utterance utt segmentid key"
+_SPEAKER_HEADINGS = "speaker speakerid spkid spk"
+_TEXT_HEADINGS = "text sentence transcript transcription"
+_SIDE_HEADINGS = {
+    "reference": "reference ref",
+    "hypothesis": "hypothesis hyp predtext prediction pred",
+}
+_ID_MARK = re.compile(r"[\d_/]|\w\.\w{3,4}$|^[a-z]$")  # what a sentence's first word seldom has
+_TABLE_ROW = re.compile(
+    r'"?(?=[a-z.-]*[\d_/])[\w./-]+"?[,;|]'  # an id and a comma, unlike `Well, yes`
+    r'|[^\t]*[ "\t][^\t]*\t',  # a tab that is not Kaldi's, after a bare id
+    re.ASCII | re.IGNORECASE,
+)
 
 
 @dataclass
@@ -26,49 +50,142 @@ class Transcripts:
     speakers: dict[str, str] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)  # why these have no text
     run: dict[str, Any] | None = None  # of a results file
+    format: str | None = None  # one of FORMATS, or None for a corpus
+    recordings: nist.Recordings | None = None  # the times of a CTM or STM
+    lines: list[str] | None = None  # all of them, blank or not, if they may have no ids
 
 
-def one_word_id(name: str) -> str:
-    """An id as `trn` and CTM can hold it."""
-    return re.sub(r"[\s();]", "_", name)
-
-
-def read_transcripts(path: Path, side: str = "hypothesis") -> Transcripts:
-    """`side` says what to take from our JSON, which holds a "reference" and a "hypothesis"."""
+def read_transcripts(
+    path: Path, side: str = "hypothesis", format: str | None = None
+) -> Transcripts:
+    """`side` says which to take from a file that has a "reference" and a "hypothesis"."""
     text = read_text(path)
-    if re.match(r'\s*(\[\s*)?\{\s*"', text):
+    first = filled_lines("\n".join(text.split("\n", _FIRST_ROWS)[:_FIRST_ROWS]))
+    format = format or _BY_SUFFIX.get(suffix(path)) or _by_first_rows(first)
+    if format == "json":
         return _from_json(path, text, side)
-    lines = filled_lines(text)
-    if lines and all(map(_CTM_ROW.fullmatch, lines)):
-        return Transcripts(_from_ctm(lines))
-    ends_in_id = [bool(_TRN_ID.fullmatch(line, max(line.rfind("("), 0))) for line in lines[:200]]
-    if path.suffix.lower() == ".trn" or (lines and sum(ends_in_id) > 0.6 * len(ends_in_id)):
-        return Transcripts(unique_keys(path, (_split_trn(path, line) for line in lines)))
-    for number, line in enumerate(lines[:10]):
-        if _HEADER.fullmatch(line.replace('"', "")):
-            lines = lines[number + 1 :]
-            break
-    if lines and all(map(_CSV_ROW.fullmatch, lines)):
-        rows = filter(None, map(_CSV_ROW.fullmatch, lines))
-        return Transcripts(unique_keys(path, ((row[1], row[2].strip(' "')) for row in rows)))
-    pairs = list(split_keys(lines))
-    if 5 * sum(key.lower() in _OPENING_WORDS for key, _ in pairs[:200]) > len(pairs[:200]):
-        raise InputError(f"{path}: the lines seem to have no ids; start each with its utterance's")
-    return Transcripts(unique_keys(path, pairs))
+    if format == "trn":
+        pairs = nist.parse_lines(path, text, nist.trn_line)
+        return Transcripts(unique_keys(path, pairs), format=format)
+    if format in ("ctm", "stm"):
+        read = nist.read_ctm if format == "ctm" else nist.read_stm
+        return _from_recordings(read(path, text), format)
+    if format in ("table", None):
+        headings = _headings(side)
+        shape = _ROW if format or _most(first, _TABLE_ROW.match) else None
+        if table := read_table(
+            path, headings, ("id", "text"), shape, text=text, comments=(";;", "# ")
+        ):
+            return _from_table(path, table)
+        if format and first:
+            raise InputError(f"{path}: no header names the columns; add one such as `id,text`")
+    if format == "lines":
+        return by_line(text.removesuffix("\n").split("\n"))
+    return _from_plain_text(path, text, has_ids=bool(format) or _starts_with_ids(first))
 
 
-def _split_trn(path: Path, line: str) -> tuple[str, str]:
-    text, bracket, name = line.rpartition("(")
-    if not bracket or not name.endswith(")"):
-        raise InputError(f"{path}: {line[:40]!r} does not end in (ID), as trn lines must")
-    return name[:-1].strip(), text.strip()
+def by_line(lines: list[str]) -> Transcripts:
+    texts = {f"line {number}": line.strip() for number, line in enumerate(lines, 1)}
+    return Transcripts(texts, format="lines", lines=lines)
 
 
-def _from_ctm(lines: list[str]) -> dict[str, str]:
-    words = defaultdict(list)
-    for row in sorted(filter(None, map(_CTM_ROW.fullmatch, lines)), key=lambda row: float(row[2])):
-        words[row[1]].append(row[3])
-    return {name: " ".join(said) for name, said in words.items()}
+def _most(rows: Sequence[str], fits: Callable[[str], object]) -> bool:
+    return 2 * sum(bool(fits(row)) for row in rows) > len(rows)
+
+
+def _by_first_rows(first: list[str]) -> str | None:
+    if re.match(r'(\[\s*)?\{\s*"', "".join(first[:3])):
+        return "json"
+    if _most(first, nist.TRN_END.search):
+        return "trn"
+    # Kaldi text of spoken digits, `u1 4 0 7 1`, has this shape, but no fraction or repeated id.
+    names = [row.split(None, 1)[0] for row in first]
+    if len(set(names)) < len(names) or _most(first, re.compile(r"\s\d*\.\d").search):
+        for format, line in ("ctm", nist.CTM_LINE), ("stm", nist.STM_LINE):
+            if _most(first, line.fullmatch) and not _most(first, _is_all_digits):
+                return format
+    return None
+
+
+def _is_all_digits(row: str) -> bool:
+    return "".join(row.split()[1:]).isdigit()
+
+
+def _starts_with_ids(first: list[str]) -> bool:
+    """A text in a script without spaces is all one field, and may well hold a digit."""
+    marked = _most(first, lambda row: _ID_MARK.search(row.split(None, 1)[0]) or "\t" in row)
+    return marked and any(len(row.split(None, 1)) > 1 for row in first)
+
+
+def _from_plain_text(path: Path, text: str, has_ids: bool) -> Transcripts:
+    """If the first fields may be ids or words, `pairing` settles it with the other file."""
+    pairs = list(split_keys(filled_lines(text)))
+    if pairs and len(find_columns(pairs[0], _headings("hypothesis"))) == 2:
+        pairs, has_ids = pairs[1:], True
+    if has_ids:
+        return Transcripts(unique_keys(path, pairs), format="kaldi")
+    lines = text.removesuffix("\n").split("\n")
+    texts = dict(pairs)
+    if len(texts) < len(pairs):
+        return by_line(lines)
+    return Transcripts(texts, format="kaldi", lines=lines)
+
+
+def _headings(side: str) -> dict[str, str]:
+    text = f"{_SIDE_HEADINGS[side]} {_TEXT_HEADINGS}"
+    return {"id": _ID_HEADINGS, "speaker": _SPEAKER_HEADINGS, "text": text}
+
+
+_ROW = Shape("an id and a text", lambda cells: cells[0])
+
+
+def _from_table(path: Path, table: Table) -> Transcripts:
+    if not table.header:
+        table = Table(table.separator, [], _unnamed_columns(path, table), table.rows)
+    rows = []
+    for line, row in table.records():
+        if not row["id"].strip():
+            raise InputError(f"{path}, line {line}: the id is missing; fill it in")
+        rows.append(row)
+    texts = unique_keys(path, ((row["id"], row.get("text", "").strip()) for row in rows))
+    speakers = {row["id"]: row["speaker"] for row in rows if row.get("speaker")}
+    return Transcripts(texts, speakers, format="table")
+
+
+def _unnamed_columns(path: Path, table: Table) -> dict[str, int]:
+    """An id and a text, with a speaker between them if that column alone has single words."""
+    wide = [(line, cells) for line, cells in table.rows if len(cells) > 2]
+    if not wide:
+        for line, cells in table.rows:
+            if len(cells) == 1 and len(cells[0].split()) > 1:
+                raise InputError(
+                    f"{path}, line {line}: there is one cell; put {table.separator!r} after the id"
+                )
+        return {"id": 0, "text": 1}
+    rows = [cells for _, cells in table.rows]
+    if (
+        table.separator in "\t|"  # after a comma, the third cell may be the rest of a sentence
+        and all(len(cells) in (2, 3) and len(cells[1].split()) == 1 for cells in rows)
+        and any(" " in cells[2] for _, cells in wide)
+        and not all(cells[0] == str(index) for index, cells in enumerate(rows))  # pandas' index
+    ):
+        return {"id": 0, "speaker": 1, "text": 2}
+    raise InputError(
+        f"{path}, line {wide[0][0]}: there are more cells than an id and a text; add a header "
+        f"such as `id,speaker,text`, or quote any text that holds {table.separator!r}"
+    )
+
+
+def _from_recordings(recordings: nist.Recordings, format: str) -> Transcripts:
+    """A text for each whole recording. `pairing` cuts it finer if the other file has times too."""
+    result = Transcripts(format=format, recordings=recordings)
+    for name, channels in recordings.items():
+        items = nist.in_order(*channels.values())
+        if any(item.text is None for item in items):
+            result.errors[name] = "part of it is not to be scored; give the hypotheses as a CTM"
+        else:
+            result.texts[name] = nist.joined(items)
+    return result
 
 
 def read_results(path: Path, text: str) -> tuple[dict[str, Any] | None, list[dict[str, Any]]]:
@@ -101,17 +218,43 @@ def same_run(one: dict[str, Any], other: dict[str, Any]) -> bool:
 
 
 def _from_json(path: Path, text: str, side: str) -> Transcripts:
-    run, rows = read_results(path, text)
+    run = None
+    if RESULTS_KEY in text[:100]:
+        run, rows = read_results(path, text)
+        ids = [row["id"] for row in rows]
+    else:
+        numbered = list(read_objects(path, text))
+        rows, ids = [row for _, row in numbered], _json_ids(path, numbered)
+    # Beside NeMo's "pred_text", "text" is the reference, and must not stand in for a missing one.
+    keys = (side, "pred_text") if side == "hypothesis" else (side,)
+    key = next((key for key in keys if any(key in row for row in rows)), "text")
     pairs = []
-    for row in rows:
-        found = row.get(side, row.get("text"))
+    for name, row in zip(ids, rows, strict=True):
+        found = row.get(key)
         if found is None and side == "hypothesis" and isinstance(row.get("hypotheses"), list):
             best = (row["hypotheses"] or [{}])[0]
             found = best.get("text") if isinstance(best, dict) else None
         if not isinstance(found, str):
-            raise InputError(f'{path}: {row["id"][:40]} has no "text" or "{side}"; add one')
-        pairs.append((row["id"], found))
+            raise InputError(f'{path}: {name[:40]} has no "{key}"; add one')
+        pairs.append((name, found))
     speakers, errors = (
-        {row["id"]: str(row[key]) for row in rows if row.get(key)} for key in ("speaker", "error")
+        {name: str(row[key]) for name, row in zip(ids, rows, strict=True) if row.get(key)}
+        for key in ("speaker", "error")
     )
-    return Transcripts(unique_keys(path, pairs), speakers, errors, run)
+    return Transcripts(unique_keys(path, pairs), speakers, errors, run, "json")
+
+
+def _json_ids(path: Path, rows: list[tuple[int, dict[str, Any]]]) -> list[str]:
+    """Each row's "id", or the id that it has as a row of a NeMo manifest."""
+    ids, paths, starts = [], [], []
+    for line, row in rows:
+        name, audio, offset = row.get("id"), row.get("audio_filepath"), row.get("offset")
+        if isinstance(audio, str):
+            paths.append(path.parent / audio.strip().replace("\\", "/"))
+            starts.append(
+                offset if isinstance(offset, int | float) and row.get("duration") else None
+            )
+        elif not isinstance(name, str | int):
+            raise InputError(f'{path}, line {line}: there is no "id" or "audio_filepath"; add one')
+        ids.append(paths[-1].stem if name is None else str(name))
+    return ids_from_paths(paths, starts) if len(set(ids)) < len(ids) == len(paths) else ids
