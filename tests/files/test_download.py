@@ -12,6 +12,7 @@ from helpers import CLIP
 
 from ctcdecode_cli import models
 from ctcdecode_cli.corpora import librispeech
+from ctcdecode_cli.files import download
 
 CHAPTER = "LibriSpeech/dev-clean/1/2"
 FILES = {f"{CHAPTER}/1-2-0.flac": CLIP.read_bytes(), f"{CHAPTER}/1-2.trans.txt": b"1-2-0 HE\n"}
@@ -22,6 +23,9 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         first = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.resumes else 0
         server.starts.append(first)
+        if server.mishaps:
+            status = server.mishaps.pop(0)
+            return self.send_error(status) if status else self.rfile.read()  # silent till it leaves
         self.send_response(206 if first else 200)
         self.send_header("Content-Length", len(server.data) - first)
         self.end_headers()
@@ -35,6 +39,8 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch, tmp_path):
     server = HTTPServer(("127.0.0.1", 0), Handler)
     server.starts, server.stop, server.resumes = [], None, True
+    server.mishaps = []
+    monkeypatch.setattr(download, "PAUSE_SECONDS", 0)
     url = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("CTCDECODE_CACHE", str(tmp_path))
@@ -101,3 +107,32 @@ def test_the_published_model(run, refused, server, published):
     assert "did not send a checkpoint" in refused("download", "lstm-p3")
     server.data = published[1].read_bytes()
     assert "model: lstm-p3" in run("decode", CLIP, "--model", "lstm-p3").stdout
+
+
+def test_a_busy_or_slow_server_is_tried_again(run, server, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(download, "_FIRST_SECONDS", 0.2)
+    monkeypatch.setattr(download, "PAUSE_SECONDS", 1)
+    monkeypatch.setattr(download, "sleep", pauses.append)
+    server.mishaps = [None, 503, 429]
+    run("download", "dev-clean")
+    assert pauses == [2, 4, 8] and Path(CHAPTER).is_dir()
+
+
+@pytest.mark.parametrize("status, requests", [(404, 1), (503, 5)])
+def test_a_server_that_keeps_failing_is_given_up(refused, server, status, requests):
+    server.mishaps = [status] * 9
+    assert str(status) in refused("download", "dev-clean")
+    assert len(server.starts) == requests
+
+
+@pytest.mark.parametrize("place", ["dev-clean.tar.gz", "LibriSpeech/dev-clean.tar.gz"])
+def test_a_users_own_archive_is_checked_used_and_kept(run, refused, server, place):
+    Path("LibriSpeech").mkdir()
+    Path(place).write_bytes(server.data + b"\0")
+    assert "wrong checksum" in refused("download", "dev-clean")
+    assert Path(place).exists() and not Path(CHAPTER).exists()
+    Path(place).write_bytes(server.data)
+    run("download", "dev-clean")
+    assert Path(CHAPTER).is_dir() and Path(place).read_bytes() == server.data
+    assert server.starts == []

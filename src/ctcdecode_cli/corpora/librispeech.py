@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path, PurePosixPath
 
 from ..errors import InputError
-from ..files.paths import cache_folder
+from ..files.paths import cache_folder, content_digest
 from ..files.progress import progress
 from ..files.reading import read_lines
 from .utterance import Corpus, Utterance
@@ -36,7 +36,8 @@ def read(path: Path) -> list[Utterance]:
         for _, line in read_lines(transcripts):
             name, *text = line.split(maxsplit=1)
             audio = files.get(name) or folder / f"{name}.flac"
-            utterances.append(Utterance(name, audio, "".join(text), name.split("-")[0]))
+            speaker = name.split("-")[0]
+            utterances.append(Utterance(name, audio, "".join(text), speaker, text_path=transcripts))
     return sorted(utterances, key=lambda utterance: utterance.id)
 
 
@@ -55,17 +56,28 @@ def fetch_split(split: str, root: Path | None) -> Path:
 
     from filelock import FileLock
 
-    from ..files.download import download
-
     folder.parent.mkdir(parents=True, exist_ok=True)
-    archive = folder.with_name(f"{split}.tar.gz")
     with FileLock(f"{folder}.lock"):
         if not folder.is_dir():
-            remedy = "point --root at the folder that holds LibriSpeech/, or try the corpus `demo`"
-            download(f"{URL}/{split}.tar.gz", archive, SPLITS[split][1], remedy)
-            _extract(archive, folder)
-            archive.unlink()
+            _install(folder, root)
     return folder
+
+
+def _install(folder: Path, root: Path) -> None:
+    """Unpack the user's own archive, which is kept, or else a downloaded one, which is not."""
+    from ..files.download import download
+
+    name, checksum = f"{folder.name}.tar.gz", SPLITS[folder.name][1]
+    archive = folder.with_name(name)
+    for own in (archive, root / name):  # torchaudio leaves it in the root
+        if own.is_file():
+            if content_digest(own) != checksum:
+                raise InputError(f"{own} has the wrong checksum; move it away to download another")
+            return _extract(own, folder)
+    remedy = "point `root` at the folder that holds LibriSpeech/, or try the corpus named demo"
+    download(f"{URL}/{name}", archive, checksum, remedy)
+    _extract(archive, folder)
+    archive.unlink()
 
 
 def _extract(archive: Path, folder: Path) -> None:

@@ -1,9 +1,11 @@
 """Downloads that resume, are checked, and appear only when whole."""
 
 import http.client
+import ssl
 import urllib.error
 import urllib.request
 from pathlib import Path
+from time import sleep
 
 from filelock import FileLock
 from tqdm import tqdm
@@ -11,8 +13,12 @@ from tqdm import tqdm
 from ..errors import InputError, first_line
 from .paths import content_digest
 
-_CONNECT_SECONDS = 4
+PAUSE_SECONDS = 0.5  # doubled for each attempt in a row that brings nothing new
+_FIRST_SECONDS, _LATER_SECONDS = 4, 30  # to wait for the server; briefly at first, if offline
 _ATTEMPTS = 5  # in a row that bring nothing new, once the server has answered
+_NETWORK_ERRORS = (
+    urllib.error.URLError, http.client.HTTPException, ssl.SSLError, TimeoutError, ConnectionError
+)  # fmt: skip
 
 
 def download(url: str, target: Path, sha256: str | None, remedy: str) -> None:
@@ -34,29 +40,35 @@ def _size(path: Path) -> int:
 
 
 def _fetch_whole(url: str, partial: Path, remedy: str) -> None:
-    before = furthest = _size(partial)
-    idle = 0
+    furthest, idle, timeout = _size(partial), 0, _FIRST_SECONDS
     while True:
         try:
-            return _fetch_rest(url, partial)
-        except (
-            urllib.error.URLError, http.client.HTTPException, TimeoutError, ConnectionError
-        ) as error:  # fmt: skip
+            return _fetch_rest(url, partial, timeout)
+        except _NETWORK_ERRORS as error:
             idle = 0 if _size(partial) > furthest else idle + 1
             furthest = max(furthest, _size(partial))
-            if furthest == before:
-                raise InputError(f"cannot download {url} ({first_line(error)}); {remedy}") from None
-            if idle == _ATTEMPTS:
+            if idle == _ATTEMPTS and furthest:
                 raise InputError(
                     f"the download of {url} was cut short; run the command again to resume it"
                 ) from None
+            if idle == _ATTEMPTS or _is_final(error, answered=timeout > _FIRST_SECONDS):
+                raise InputError(f"cannot download {url} ({first_line(error)}); {remedy}") from None
+        timeout = _LATER_SECONDS
+        sleep(PAUSE_SECONDS * 2**idle)
 
 
-def _fetch_rest(url: str, partial: Path) -> None:
+def _is_final(error: Exception, answered: bool) -> bool:
+    """A refusal is final, and so is a server that was never reached. A busy or slow one is not."""
+    if isinstance(error, urllib.error.HTTPError):
+        return error.code < 500 and error.code not in (408, 429)
+    return isinstance(error, urllib.error.URLError) and not answered
+
+
+def _fetch_rest(url: str, partial: Path, timeout: float) -> None:
     have = _size(partial)
     request = urllib.request.Request(url, headers={"Range": f"bytes={have}-"} if have else {})
     try:
-        response = urllib.request.urlopen(request, timeout=_CONNECT_SECONDS)
+        response = urllib.request.urlopen(request, timeout=timeout)
     except urllib.error.HTTPError as error:
         if have and error.code == http.HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             return  # there is no more
