@@ -8,8 +8,9 @@ import pytest
 from helpers import CLIP, saved_variously
 
 from ctcdecode_cli import InputError
-from ctcdecode_cli.corpora import open_corpus
+from ctcdecode_cli.corpora import corpus_files, is_corpus, open_corpus
 from ctcdecode_cli.corpora.audio import read_audio
+from ctcdecode_cli.output.writers import FORMATS
 
 TEXTS = ['"Well, yes', "café; no"]
 
@@ -90,7 +91,7 @@ def test_kaldi_directory(data, refused):
     assert np.array_equal(read_audio(first, 16000), whole[8000:16000])
     assert np.array_equal(read_audio(second, 16000), whole[16000:])
     (data / "wav.scp").write_text("rec touch ran |\n")
-    assert "never run" in refused("eval", "data")
+    assert "never run" in refused("decode", "--split", "data", "--index", 0)
     assert not Path("ran").exists()
 
 
@@ -131,3 +132,131 @@ def test_a_gzipped_manifest_is_a_manifest_to_every_command(run):
     Path("m.jsonl.gz").write_bytes(gzip.compress(text))
     for command in (["decode", "--format", "trn"], ["lm", "build", "--verbatim"]):
         assert run(*command, "m.jsonl.gz").stdout == run(*command, "m.jsonl").stdout != ""
+
+
+def spans(name):
+    return [(u.start, u.end) for u in open_corpus(str(name)).utterances]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"start": 0.5, "stop": 1.5},
+        {"offset": 0.5, "duration": 1},
+        {"start_time": 0.5, "end_time": 1.5, "duration": 2.99},
+        {"Begin (s)": "0,5", "End (s)": "0:00:01.5"},
+        {"startMs": 500, "duration_ms": 1000},
+        {"start_sample": 8000, "end_sample": 24000},
+        {"duration": 1.0, "start": 8000, "stop": 24000},
+        {"start": 0.5, "end": 1.5, "gender": "1", "timestamp": "2024-01-31 10:00"},
+    ],
+)
+def test_time_columns_give_that_segment(data, row):
+    row = {"path": "clips/a.wav", **row}
+    (data / "m.csv").write_text(";".join(row) + "\n" + ";".join(map(str, row.values())))
+    (data / "m.jsonl").write_text(json.dumps(row))
+    assert spans(data / "m.csv") == spans(data / "m.jsonl") == [(0.5, 1.5)]
+
+
+@pytest.mark.parametrize(
+    "header, cells, cause",
+    [
+        ("start_frame,end_frame", "50,150", "'start_frame' looks like a time"),
+        ("from,to", "1,2", "'from' looks like a time"),
+        ("start,offset", "1,2", "'offset' looks like a time"),
+        ("start,length", "1,2", "'length' looks like a time"),
+        ("start,end,duration", "500,1500,1", "longer than its duration"),
+        ("start,end", "1,soon", "'soon' is not a time"),
+    ],
+)
+def test_times_that_are_not_understood_are_refused(data, header, cells, cause):
+    (data / "m.csv").write_text(f"path,{header}\nclips/a.wav,{cells}\n")
+    with pytest.raises(InputError, match=f"line 2: .*{cause}"):
+        spans(data / "m.csv")
+
+
+def test_other_columns_are_ignored_and_an_empty_cell_is_no_transcript(data):
+    long = "word " * 30_000 + "end"
+    (data / "m.csv").write_text(f',"Path",age,text,\n0,clips/a.wav,9,{long},\n1,clips/b.wav,9,,\n')
+    assert [u[2] for u in described(data / "m.csv")] == [long, None]
+
+
+@pytest.mark.parametrize("top", ["", "Recordings,,\n,,\n", "name,text,duration\n"])
+def test_text_csv_keeps_rows_with_empty_cells(data, top):
+    (data / "text.csv").write_text(f"{top}clips/a,one,\nclips/b,,2\nlost,three,1e1\n")
+    assert [u[::2] for u in described(data)] == [
+        ("clips/a", "one"),
+        ("clips/b", None),
+        ("lost", "three"),
+    ]
+
+
+def test_nemo_manifests_are_read_as_nemo_does(data, monkeypatch):
+    monkeypatch.setenv("HOME", str(data.resolve()))
+    (data / "a.words").write_text("one\ntwo\n")
+    rows = [
+        {"audio_filepath": "~/clips/a.wav", "text_filepath": "a.words", "offset": 1, "duration": 0},
+        {"audio_filename": "data/clips/b.wav", "text": "", "offset": 0, "end_time": 99},
+    ]
+    (data / "m.json").write_text("\n".join(map(json.dumps, rows)))
+    found = open_corpus("data/m.json").utterances
+    assert [(u.text, u.start, u.end) for u in found] == [("one two", 1, None), ("", 0, None)]
+    assert all(u.path.is_file() for u in found)
+    assert corpus_files("data/m.json", found) == {
+        data / "m.json", data / "a.words", *(u.path for u in found)
+    }  # fmt: skip
+
+
+def test_kaldi_segments_may_have_a_channel_and_an_open_end(data):
+    (data / "wav.scp").write_text("rec clips/a.wav\n")
+    (data / "segments").write_text("u1 rec 0.5 -1.0\nu2 rec 1 2 1\n")
+    found = open_corpus("data").utterances
+    assert [(u.start, u.end, u.channel) for u in found] == [(0.5, None, None), (1, 2, 1)]
+
+
+@pytest.mark.parametrize("scp", ["u1 flac -c -d u1.flac |\n", "", None])
+def test_kaldi_transcripts_need_no_audio(scp):
+    Path("text").write_text("u1 one two\n")
+    if scp is not None:
+        Path("wav.scp").write_text(scp)
+    [found] = open_corpus(".").utterances
+    assert found.text == "one two" and "wav.scp" in found.audio_error
+
+
+@pytest.mark.parametrize(
+    "written, text", [("0 46797 She had it.\n", "She had it."), ("0 800 call", "0 800 call")]
+)
+def test_timit_sample_numbers_are_not_words(data, written, text):
+    (data / "clips/a.TXT").write_text(written)
+    assert described(data)[0][2] == text
+
+
+def test_a_transcript_that_cannot_be_read_spoils_no_other(data):
+    (data / "clips/a.txt").write_bytes(b"caf\xe9")
+    (data / "clips/b.txt").write_text("fine")
+    first, second = open_corpus("data").utterances
+    assert (first.text, second.text, second.text_error) == (None, "fine", None)
+    assert "a.txt: not UTF-8" in first.text_error
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_our_own_output_is_not_a_transcript(data, run, format):
+    run("decode", "data/clips/a.wav", "--format", format, "-o", "data/clips/a.txt")
+    assert described(data)[0][2] is None
+
+
+@pytest.mark.parametrize(
+    "name, text, expected",
+    [
+        ("m.csv", "Title\npath,sentence\na.raw,one\n", True),
+        ("m.txt", "audio|text\na.wav|one\n", True),
+        ("m.json", '[{"id": "u", "audio_filepath": "a", "text": "one"}]', True),
+        ("text.csv", "a,one,1\n", True),
+        ("t.csv", "id,text\na.wav,audio\n", False),
+        ("t.txt", "u1 the path, or file\naudio\n", False),
+        ("t.jsonl", '{"id": "a.wav", "text": "one"}', False),
+    ],
+)
+def test_manifests_are_told_from_transcript_files(name, text, expected):
+    Path(name).write_text(text)
+    assert is_corpus(name) == expected

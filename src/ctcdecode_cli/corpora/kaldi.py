@@ -1,44 +1,46 @@
 """A Kaldi data directory: `wav.scp`, `text`, and optionally `utt2spk` and `segments`."""
 
+import re
 from pathlib import Path
 
-from ..errors import InputError, about, some
+from ..errors import InputError, about
 from ..files.tables import read_keyed
-from .manifest import audio_path, seconds, times
+from .folder import audio_files
+from .locations import base_folder, locate
+from .segments import seconds, span
 from .utterance import Utterance
+
+FILES = ("wav.scp", "text", "utt2spk", "segments")
+
+_SEGMENT = re.compile(r"(\S+)\s+(\S+)\s+(?:-1(?:\.0*)?|(\S+))(?:\s+([0-9]{1,3}))?")
 
 
 def matches(path: Path) -> bool:
-    return (path / "wav.scp").is_file()
+    return (path / "wav.scp").is_file() or ((path / "text").is_file() and not audio_files(path))
 
 
 def read(path: Path) -> list[Utterance]:
-    def optional(name: str) -> dict[str, str]:
-        return read_keyed(path / name) if (path / name).exists() else {}
-
+    """An utterance with no audio that we can read fails only when its audio is wanted."""
+    recordings, texts, speakers, segments = (
+        read_keyed(path / name) if (path / name).exists() else {} for name in FILES
+    )
     scp = path / "wav.scp"
-    recordings = {}
-    for name, entry in read_keyed(scp).items():
-        with about(f"{scp}, {name}"):
-            if entry.endswith("|"):
-                raise InputError("commands are never run; convert the audio and list its file")
-            recordings[name] = audio_path(scp, entry)
-            if not recordings[name].exists() and Path(entry).exists():
-                recordings[name] = Path(entry)  # Kaldi's own recipes are relative to where they run
-
-    texts, speakers = optional("text"), optional("utt2spk")
-    segments = optional("segments") or {name: f"{name} 0 -1" for name in recordings}
-    if unheard := texts.keys() - segments.keys():
-        raise InputError(
-            f"{path / 'text'}: no audio for {some(sorted(unheard))}; list or drop them"
-        )
+    base = base_folder(scp, recordings.values())
+    segments = segments or {name: f"{name} 0 -1" for name in recordings}
     utterances = []
-    for name, segment in segments.items():
+    for name in segments | texts:
         with about(f"{path / 'segments'}, {name}"):
-            fields = segment.split()
-            if len(fields) != 3 or fields[0] not in recordings:
-                raise InputError("expected a recording of wav.scp, a start and an end")
-            span = times(seconds(fields[1]), None if fields[2] == "-1" else seconds(fields[2]))
-        audio = recordings[fields[0]]
-        utterances.append(Utterance(name, audio, texts.get(name), speakers.get(name), *span))
+            fields = _SEGMENT.fullmatch(segments.get(name, "- 0 -1"))
+            if not fields:
+                raise InputError("expected a recording, a start, an end and perhaps a channel")
+            times = span(seconds(fields[2]), seconds(fields[3]) if fields[3] else None)
+        entry, error = recordings.get(fields[1]), None
+        if not entry:
+            error = f"{path}: there is no audio for {name}; list it in wav.scp and any segments"
+        elif entry.endswith("|"):
+            error = f"{scp}, {fields[1]}: commands are never run; list an audio file instead"
+        audio = locate(base, entry) if entry and not error else scp
+        text, speaker = texts.get(name), speakers.get(name)
+        channel = int(fields[4]) if fields[4] else None
+        utterances.append(Utterance(name, audio, text, speaker, *times, channel, audio_error=error))
     return utterances

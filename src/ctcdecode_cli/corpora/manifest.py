@@ -1,51 +1,108 @@
-"""What all manifests share: audio paths, times and ids."""
+"""A manifest: a table with a header, or JSON objects as NeMo writes them."""
 
-import math
-import os
-from dataclasses import replace
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from ..errors import InputError
+from ..files.json_lines import read_objects
+from ..files.reading import read_text
+from ..files.tables import SUFFIXES, find_columns, find_header, read_table, suffix
+from .folder import with_transcript
+from .locations import base_folder, locate, name_by_path
+from .segments import NoSampleRate, time_columns
 from .utterance import Utterance
+
+NAMES = {  # each column's headings, best first
+    "path": "audiofilepath path audiopath audiofilename audiofile wavfilename wavpath filepath "
+    "filename audio file wav",
+    "text": "text sentence transcript transcription normalizedtext wrd words phonemes",
+    "text_path": "textfilepath",
+    "id": "id utteranceid uttid",
+    "speaker": "speaker speakerid clientid spkid spk",
+}
+_JSON = (".json", ".jsonl")
+
+Entry = tuple[int, tuple[str, ...], list[str]]  # a line's number, its headings and its cells
 
 
 def has_manifest_name(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".json", ".jsonl"))
+    return suffix(path) in (*SUFFIXES, *_JSON)
 
 
-def audio_path(manifest: Path, written: str) -> Path:
-    """A path as a manifest gives it, perhaps from Windows, taken relative to the manifest."""
-    if not written.strip() or "\0" in written:
-        raise InputError("the audio path is missing; fill it in")
-    return manifest.parent / written.strip().replace("\\", "/")
+def matches(path: Path) -> bool:
+    return path.is_file() and (has_manifest_name(path) or suffix(path) == ".txt")
 
 
-def seconds(written: object) -> float:
-    try:
-        value = float(str(written).replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not 0 <= value < 1e9:
-        raise InputError(f"{str(written)[:40]!r} is not a time; give seconds, such as 1.5")
-    return value
+def lists_audio(path: Path) -> bool:
+    """Whether a file's texts go with audio files, where a file of transcripts has only ids."""
+    if not matches(path):
+        return False
+    if suffix(path) in _JSON:
+        return any("path" in find_columns(row, NAMES) for _, row in islice(read_objects(path), 1))
+    lines = read_text(path).split("\n")
+    return any(find_header(lines, NAMES, ("path", text)) for text in ("text", "text_path"))
 
 
-def times(start: float, end: float | None) -> tuple[float, float | None]:
-    if end is not None and end <= start:
-        raise InputError(f"it ends at {end} s, not after its start at {start} s; fix the times")
-    return start, end
+def read(path: Path) -> list[Utterance]:
+    if suffix(path) in _JSON:
+        return name_by_path(_utterances(path, list(_json_entries(path)), empty_text=""))
+    table = read_table(path, NAMES, ("path",))
+    if not table:
+        raise InputError(f"{path}: no header names the audio column; add one such as path,text")
+    header = tuple(table.header)
+    entries = [(line, header, cells) for line, cells in table.rows]
+    utterances = _utterances(path, entries, empty_text=None)
+    return utterances if "id" in table.columns else name_by_path(utterances)
 
 
-def name_by_path(utterances: list[Utterance]) -> list[Utterance]:
-    """Make ids out of file names: with folders, suffixes and times only if they are needed."""
-    if len({utterance.id for utterance in utterances}) == len(utterances):
-        return utterances
-    paths = [Path(os.path.abspath(utterance.path)) for utterance in utterances]
-    common = os.path.commonpath([path.parent for path in paths])
-    names = [path.relative_to(common).as_posix() for path in paths]
-    ids = [os.path.splitext(name)[0] for name in names]
-    if len(set(ids)) < len(set(names)):
-        ids = names
-    if len(set(ids)) < len(ids):
-        ids = [f"{i}-{u.start:.3f}" if u.end else i for i, u in zip(ids, utterances, strict=True)]
-    return [replace(u, id=name) for u, name in zip(utterances, ids, strict=True)]
+def _json_entries(path: Path) -> Iterator[Entry]:
+    for line, written in read_objects(path):
+        row = {key: value for key, value in written.items() if value is not None}
+        if "offset" in row:  # it is NeMo's, where other times say where a clip was cut from
+            times = time_columns(tuple(row))
+            others = {*times.unknown, *(index for index, _ in times.roles.values())}
+            keys = (k for i, k in enumerate(row) if i not in others or k in ("offset", "duration"))
+            row = {key: row[key] for key in keys}
+        header, values = tuple(row), list(row.values())
+        columns = _columns(header)
+        if "path" not in columns:
+            raise InputError(f'{path}, line {line}: there is no "audio_filepath"; add it')
+        for index in (columns["path"], columns.get("text", columns["path"])):
+            if not isinstance(values[index], str):
+                raise InputError(
+                    f'{path}, line {line}: "{header[index]}" is not a string; put it in quotes'
+                )
+        yield line, header, list(map(str, values))
+
+
+def _utterances(path: Path, entries: list[Entry], empty_text: str | None) -> list[Utterance]:
+    base = base_folder(path, (cells[_columns(header)["path"]] for _, header, cells in entries))
+    utterances = []
+    for line, header, cells in entries:
+        columns = _columns(header)
+        row = {name: cells[i] for name, i in columns.items() if i < len(cells)}
+        try:
+            if "text" in columns and "text" not in row:
+                raise InputError("there are too few cells; give one for each column")
+            audio = locate(base, row["path"])
+            try:
+                span, error = time_columns(header).span(cells, audio), None
+            except NoSampleRate as cause:
+                span, error = (0.0, None), str(cause)
+            text = (row["text"] or empty_text) if "text" in row else None
+            name, speaker = row.get("id") or audio.stem, row.get("speaker") or None
+            utterance = Utterance(name, audio, text, speaker, *span, audio_error=error)
+            if text is None and row.get("text_path"):
+                file = locate(base_folder(path, [row["text_path"]]), row["text_path"])
+                utterance = with_transcript(utterance, file)
+        except InputError as cause:
+            raise InputError(f"{path}, line {line}: {cause}") from None
+        utterances.append(utterance)
+    return utterances
+
+
+@lru_cache(64)
+def _columns(header: tuple[str, ...]) -> dict[str, int]:
+    return find_columns(header, NAMES)

@@ -1,13 +1,25 @@
-"""A folder with `text.csv`: no header, rows of `name,text,duration`, audio at `name.wav`."""
+"""A folder with `text.csv`: rows of `name,text,duration`, and audio at `name.wav`."""
 
+import re
 from pathlib import Path
 
 from ..errors import InputError, about
-from ..files.reading import read_text
-from ..files.tables import SEPARATORS, read_rows
-from . import table
-from .manifest import audio_path, seconds
-from .utterance import Utterance
+from ..files.tables import Shape, read_table
+from . import manifest
+from .locations import locate
+from .utterance import AUDIO_SUFFIXES, Utterance
+
+_NAMES = {"path": manifest.NAMES["path"] + " name id", "text": manifest.NAMES["text"]}
+_NAME = re.compile(r"[^\t,;|]+")
+_DURATION = re.compile(r"\d*[.,]?\d+([eE][-+]?\d+)?|\d+\.")
+_ROW = Shape(
+    "a name, a text and a duration",
+    lambda cells: (
+        len(cells) > 1
+        and _NAME.fullmatch(cells[0])
+        and (len(cells) == 2 or _DURATION.fullmatch(cells[-1]))
+    ),
+)
 
 
 def matches(path: Path) -> bool:
@@ -16,36 +28,17 @@ def matches(path: Path) -> bool:
 
 def read(path: Path) -> list[Utterance]:
     path = path / "text.csv" if path.is_dir() else path
-    lines = read_text(path).split("\n")
-    start = _find_first_row(path, lines)
-    if start is None:
-        try:
-            return table.read(path)
-        except InputError:
-            raise InputError(
-                f"{path}: no row starts with the name of a .wav file; check that the audio is there"
-            ) from None
-    first, separator = start
-    utterances = []
-    for number, cells in read_rows(path, lines, separator, first):
-        while not cells[-1]:
-            cells.pop()
-        with about(f"{path}, line {number}"):
-            if len(cells) < 3:
-                raise InputError("expected a name, a text and a duration")
-            seconds(cells[-1])
-            audio = audio_path(path, f"{cells[0]}.wav")
-        utterances.append(Utterance(cells[0], audio, f"{separator} ".join(cells[1:-1])))
-    return utterances
-
-
-def _find_first_row(path: Path, lines: list[str]) -> tuple[int, str] | None:
-    """Rows end in a duration, unlike a title. One that has audio shows the separator."""
-    names = {file.relative_to(path.parent).as_posix() for file in path.parent.rglob("*.wav")}
-    for separator in SEPARATORS:
-        rows = [[cell.strip(' "') for cell in line.rstrip(separator).split(separator)]
-                for line in lines[:1000]]  # fmt: skip
-        if any(len(row) > 2 and row[0].replace("\\", "/") + ".wav" in names for row in rows):
-            timed = (i for i, row in enumerate(rows) if len(row) > 2 and row[-1][:1].isdigit())
-            return next(timed, 0), separator
-    return None
+    table = read_table(path, _NAMES, _NAMES, _ROW, comments=("# ",))
+    if not table:
+        raise InputError(f"{path}: no row has {_ROW.description}; separate them with commas")
+    if table.header:
+        rows = [(row["path"], row["text"]) for _, row in table.records()]
+        if any(name.lower().endswith(AUDIO_SUFFIXES) for name, _ in rows):
+            return manifest.read(path)
+    else:  # the duration comes last, so a text need not be quoted
+        joint = f"{table.separator} "
+        rows = [(cells[0], joint.join(cells[1:-1] or cells[1:])) for _, cells in table.rows]
+    with about(path):
+        return [
+            Utterance(name, locate(path.parent, f"{name}.wav"), text or None) for name, text in rows
+        ]

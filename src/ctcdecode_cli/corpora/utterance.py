@@ -22,6 +22,10 @@ class Utterance:
     speaker: str | None = None
     start: float = 0.0
     end: float | None = None
+    channel: int | None = None  # from 0; None for all of them
+    text_path: Path | None = None  # the file that holds its transcript
+    text_error: str | None = None  # why that file could not be read
+    audio_error: str | None = None  # why it has no audio to read
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Corpus:
         count = len(self.utterances)
         if not 0 <= index < count:
             raise InputError(
-                f"--index {index} is out of range: {self.name} has {count:,} utterances here; "
+                f"`index={index}` is out of range: {self.name} has {count:,} utterances here; "
                 f"choose from 0 to {count - 1}"
             )
         return self.utterances[index]

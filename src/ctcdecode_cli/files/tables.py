@@ -31,6 +31,7 @@ class Shape:
 
     description: str  # completes "expected ..."
     fits: Callable[[list[str]], object]  # is given the cells, less any empty ones at the end
+    sparse: bool = False  # most rows may have one cell, and those say nothing of the separator
 
 
 @dataclass(frozen=True)
@@ -66,32 +67,39 @@ def read_table(
     if comments:
         lines = ["" if line.startswith(comments) else line for line in lines]
     usual = SUFFIXES.get(suffix(path))
-    samples = {
-        separator: _sample(lines, separator)
-        for separator in sorted(separators, key=lambda separator: separator != usual)
-    }
-    headers = [
-        (separator, row, columns)
+    separators = "".join(sorted(separators, key=lambda separator: separator != usual))
+    if found := find_header(lines, names, needed, separators):
+        line, table = found
+        rows = _split(path, lines, table.separator, line)
+        return _with_header(path, table, rows, () if headerless and headerless.sparse else needed)
+    if not headerless:
+        return None
+    samples = {separator: _evidence(lines, separator, headerless) for separator in separators}
+    fitting = {
+        separator: [cells for _, cells in rows if len(cells) > 1 and headerless.fits(_trim(cells))]
         for separator, rows in samples.items()
-        for row in rows
-        if (columns := find_columns(row[1], names)) and columns.keys() >= set(needed)
+    }
+    separator = max(fitting, key=lambda separator: len(fitting[separator]))
+    if len(fitting[separator]) <= (0 if usual else len(samples[separator]) / 2):
+        return None
+    start = _below_title(lines, separator, len(_trim(fitting[separator][0])), headerless)
+    return _without_header(path, separator, _split(path, lines, separator, start), headerless)
+
+
+def find_header(
+    lines: list[str],
+    names: Mapping[str, str],
+    needed: Collection[str],
+    separators: str = SEPARATORS,
+) -> tuple[int, Table] | None:
+    """The number of the line near the top that names the most columns, and a table with no rows."""
+    headers = [
+        (line, Table(separator, cells, columns, []))
+        for separator in separators
+        for line, cells in islice(_loose_rows(lines, separator), _FIRST_ROWS)
+        if (columns := find_columns(cells, names)) and columns.keys() >= set(needed)
     ]
-    if headers:
-        separator, (line, header), columns = max(headers, key=lambda found: len(found[2]))
-        table = Table(separator, header, columns, [])
-        return _with_header(path, table, _split(path, lines, separator, line), needed)
-    if headerless:
-        fitting = {
-            separator: [row for row in rows if len(row[1]) > 1 and headerless.fits(_trim(row[1]))]
-            for separator, rows in samples.items()
-        }
-        separator = max(fitting, key=lambda separator: len(fitting[separator]))
-        if len(fitting[separator]) > (0 if usual else len(samples[separator]) / 2):
-            start = _below_title(samples[separator], fitting[separator][0], headerless)
-            return _without_header(
-                path, separator, _split(path, lines, separator, start), headerless
-            )
-    return None
+    return max(headers, key=lambda found: len(found[1].columns), default=None)
 
 
 def suffix(path: Path) -> str:
@@ -115,22 +123,29 @@ def find_columns(header: Iterable[str], names: Mapping[str, str]) -> dict[str, i
     }
 
 
-def _sample(lines: list[str], separator: str) -> list[Row]:
-    """The first rows, each line on its own, so that a stray quote in a title spoils no other."""
-    filled = (pair for pair in enumerate(lines, 1) if pair[1].strip(separator + " \t"))
-    rows = [
-        (number, cells)
-        for number, line in islice(filled, _FIRST_ROWS)
-        for _, cells in _cells([line], separator, strict=False)
-    ]
-    return [row for row in rows if any(row[1])]
+def _loose_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Each line as a row on its own, so that a stray quote in a title spoils no other."""
+    for number, line in enumerate(lines, 1):
+        for _, cells in _cells([line], separator, strict=False) if line else ():
+            if any(cells):
+                yield number, cells
 
 
-def _below_title(sample: list[Row], first_fit: Row, shape: Shape) -> int:
+def _evidence(lines: list[str], separator: str, shape: Shape) -> list[Row]:
+    """The first rows that speak for or against a separator."""
+    if shape.sparse and not any(separator in line for line in lines):
+        return []
+    telling = (
+        line for line in lines if not shape.sparse or separator in line or not shape.fits([line])
+    )
+    return list(islice(_loose_rows(telling, separator), _FIRST_ROWS))
+
+
+def _below_title(lines: list[str], separator: str, width: int, shape: Shape) -> int:
     """How many lines to skip. A title does not fit, and has fewer cells than the rows below it."""
-    width = max(len(_trim(first_fit[1])), 2)
-    rows = ((line, _trim(cells)) for line, cells in sample)
-    return next(line for line, cells in rows if len(cells) == width or shape.fits(cells)) - 1
+    rows = ((line, _trim(cells)) for line, cells in _loose_rows(lines, separator))
+    width = max(width, 2)
+    return next(line - 1 for line, cells in rows if len(cells) >= width or shape.fits(cells))
 
 
 def _with_header(path: Path, table: Table, rows: list[Row], needed: Collection[str]) -> Table:
@@ -202,32 +217,6 @@ def _trim(cells: list[str]) -> list[str]:
     while end and not cells[end - 1]:
         end -= 1
     return cells[:end]
-
-
-def read_rows(
-    path: Path, lines: list[str], separator: str, first: int
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row from `lines[first]` on that is not blank, with its line number."""
-    # Most programs write tabs with no quoting, and a sentence may well start with a lone quote.
-    quoting = csv.QUOTE_NONE if separator in "\t|" else csv.QUOTE_MINIMAL
-    reader = csv.reader(
-        (line.rstrip(" ") + "\n" for line in lines[first:]),
-        delimiter=separator,
-        quoting=quoting,  # type: ignore[arg-type]
-        skipinitialspace=True,
-        strict=True,
-    )
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if quoting == csv.QUOTE_NONE:
-                cells = [_unquote(cell) for cell in cells]
-            if any(cells):
-                yield first + reader.line_num, cells
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {first + reader.line_num}: {error}; check the quotation marks"
-        ) from None
 
 
 def _unquote(cell: str) -> str:

@@ -2,62 +2,130 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+from .. import limits
 from ..errors import InputError
-from ..files.reading import read_lines
+from ..files.reading import read_text
+from ..files.tables import Shape, read_table
 
 DEFAULT_BONUS = 5.0
 
-_NUMBER = r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_COLON_BONUS = re.compile(rf"(.*\S)\s*:\s*({_NUMBER}|[-+]?(?:nan|inf))")
-_COLUMN_BONUS = re.compile(rf'"?([^\t]*?[^\s"])"? *[\t,;]\s*"?({_NUMBER})"?')
-_HEADER = re.compile(
-    r'"?(hotwords?|phrases?|words?)"?\s*[\t,;:]\s*"?(bonus|weight|pronunciation|phonemes|tokens)"?',
-    re.IGNORECASE,
+_COMMENTS = (";;;", "# ")
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_BONUS = re.compile(rf"{_NUMBER}|[-+]?(?:nan|inf)")
+_ENDS_IN_CLOCK_TIME = re.compile(r"(?<![\d.,:])(?:[01]?\d|2[0-4])(?::[0-5]\d){1,2}$")
+_INNER_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)|(?<=\D:\d),(?=\d)")  # 10,000 and PHRASE:2,5
+_HOLDS_CELLS = re.compile(rf"\t|(?:^{_NUMBER} *[,;](?!\d))|(?:\D,|;) *{_NUMBER} *(?:$|[,;])")
+_HOTWORD_NAMES = {
+    "phrase": "hotword hotwords phrase phrases word words keyword keywords term text",
+    "bonus": "bonus weight boost score",
+}
+_HOTWORD_ROW = Shape(
+    "a phrase, quoted if it has a comma, and perhaps its bonus",
+    lambda cells: (
+        not _HOLDS_CELLS.search(cells[0])
+        and (len(cells) == 1 or (len(cells) == 2 and _BONUS.fullmatch(cells[1])))
+    ),
+    sparse=True,
 )
-_CELLS = re.compile(r'"?([^\s",;]+)"?\s*[,;]\s*"?([^\s",;][^",;]*)"?')
+
+_LEXICON_NAMES = {"word": "word words", "tokens": "pronunciation phonemes phones tokens spelling"}
+_LEXICON_ROW = Shape(
+    "a word and its tokens",
+    lambda cells: len(cells[0].split()) == 1 and all(map(_BONUS.fullmatch, cells[1:-1])),
+    sparse=True,
+)
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
-_PROBABILITY = re.compile(r"\d*\.\d+")
+_PROBABILITY = r"(?:[01](?:[.,]\d*)?|\.\d+|\d(?:\.\d+)?[eE]-\d+)"
+# Kaldi and MFA may follow a pronunciation's probability with three numbers about silence.
+_PROBABILITIES = re.compile(
+    rf"^({_PROBABILITY})(?:\s+{_PROBABILITY}(?:\s+{_NUMBER}){{2}})?\s+(?=\S)"
+)
 
 
 def parse_hotword(text: str) -> tuple[str, float]:
-    """`PHRASE` or `PHRASE:BONUS`."""
-    match = _COLON_BONUS.fullmatch(text.strip()) if len(text) < 2000 else None
-    return (match[1], float(match[2].replace(",", "."))) if match else (text.strip(), DEFAULT_BONUS)
+    """`PHRASE` or `PHRASE:BONUS`. A time of day, as in `meet at 10:30`, is part of the phrase."""
+    phrase, _, bonus = map(str.strip, text.rpartition(":"))
+    if phrase and _BONUS.fullmatch(bonus) and not _ENDS_IN_CLOCK_TIME.search(text.strip()):
+        return phrase, float(bonus.replace(",", "."))
+    return text.strip(), DEFAULT_BONUS
 
 
 def read_hotwords(path: Path) -> dict[str, float]:
     """A phrase a line, with any bonus after a colon or in a second column."""
+    text = _INNER_COMMA.sub("\0", read_text(path))  # which no text holds, so it can be put back
+    names = _HOTWORD_NAMES
+    table = read_table(
+        path, names, names, _HOTWORD_ROW, text=text, separators="\t;,", comments=_COMMENTS
+    )
+    if table and table.header:
+        rows = [(n, [row.get("phrase", ""), row.get("bonus", "")]) for n, row in table.records()]
+    else:
+        rows = table.rows if table else [(n, [line.strip('"')]) for n, line in _lines(text)]
     hotwords = {}
-    for line in _rows(path):
-        if len(line) < 2000 and (":" not in line) and (match := _COLUMN_BONUS.fullmatch(line)):
-            line = f"{match[1]}:{match[2]}"
-        phrase, bonus = parse_hotword(line.strip('"'))
-        hotwords[phrase] = bonus
+    for line, cells in rows:
+        phrase, bonus, *_ = (cell.replace("\0", ",") for cell in (*cells, ""))
+        if not phrase or (bonus and not _BONUS.fullmatch(bonus)) or _HOLDS_CELLS.search(cells[0]):
+            raise InputError(f"{path}, line {line}: expected a phrase, then its bonus or nothing")
+        hotwords.update([parse_hotword(f"{phrase}: {bonus}" if bonus else phrase)])
     if not hotwords:
         raise InputError(f"{path} lists no hotwords; give one phrase on each line")
+    if not table and ":" not in text:
+        _refuse_bonuses_after_spaces(path, list(hotwords))
     return hotwords
+
+
+def _refuse_bonuses_after_spaces(path: Path, phrases: list[str]) -> None:
+    """`route 66` is a phrase, but where most lines end so, the numbers may well be bonuses."""
+    numbered = [
+        phrase
+        for phrase in phrases
+        if len(words := phrase.split()) > 1
+        and re.fullmatch(r"[-+]?\d+(\.\d+)?", words[-1])
+        and abs(float(words[-1])) <= limits.BONUS
+    ]
+    if 2 * len(numbered) > len(phrases):
+        raise InputError(
+            f"{path}: the number in {numbered[0][:40]!r} may be a word or a bonus; "
+            "end the lines with a colon and their bonus, as in hullo:4 or route 66:5"
+        )
 
 
 def read_lexicon(path: Path) -> list[tuple[str, Sequence[str]]]:
     """A word and its tokens on each line, as CMUdict, Kaldi, MFA and flashlight write them."""
-    entries: list[tuple[str, Sequence[str]]] = []
-    for line in _rows(path):
-        cells = _CELLS.fullmatch(line)
-        fields = [cells[1], *cells[2].split()] if cells else line.partition(" # ")[0].split()
-        if len(fields) > 1 and fields[0][0] == fields[-1][-1] == '"':
-            fields = " ".join(fields).replace('"', " ").split() or fields
-        word, *tokens = fields
-        while len(tokens) > 1 and _PROBABILITY.fullmatch(tokens[0]):
-            del tokens[0]
-        entries.append((_VARIANT.sub("", word), tokens))
+    entries = _lexicon_entries(path)
+    numbers = [  # but `10 1 0` spells its word
+        "".join(found[0].split())
+        for word, said in entries
+        if (found := _PROBABILITIES.match(said)) and not "".join(said.split()).startswith(word[:2])
+    ]
+    if 2 * len(numbers) > len(entries) or not all(map(str.isdigit, numbers)):
+        entries = [(word, _PROBABILITIES.sub("", said)) for word, said in entries]
+    return [(_VARIANT.sub("", word), said.split()) for word, said in entries]
+
+
+def _lexicon_entries(path: Path) -> list[tuple[str, str]]:
+    """Each word, and the rest of its row. With no header, a tab is only white space."""
+    text = read_text(path)
+    read = partial(read_table, path, _LEXICON_NAMES, _LEXICON_NAMES, text=text, comments=_COMMENTS)
+    table = read(separators="\t") or read(_LEXICON_ROW, separators=",;")
+    if table and table.header:
+        return [(row.get("word", ""), row.get("tokens", "")) for _, row in table.records()]
+    if table:
+        return [(cells[0], " ".join(cells[1:])) for _, cells in table.rows]
+    entries = []
+    for _, line in _lines(text):
+        if line[0] == line[-1] == '"' and line.count('"') in (2, 4) and len(line) > 4:
+            line = line.replace('"', "").strip() or line  # a spreadsheet has quoted its cells
+        word, *said = line.partition(" # ")[0].split(maxsplit=1)
+        entries.append((word, "".join(said)))
     return entries
 
 
-def _rows(path: Path) -> list[str]:
-    """Lines less comments, empty spreadsheet cells, and any header with the title above it."""
-    lines = [line for _, line in read_lines(path) if not line.startswith((";;;", "# "))]
-    rows = [row for line in lines if (row := line.rstrip(",;\t "))]
-    header = next((i for i, row in enumerate(rows[:10]) if _HEADER.fullmatch(row)), -1)
-    return rows[header + 1 :]
+def _lines(text: str) -> list[tuple[int, str]]:
+    """Numbered lines, less comments and a spreadsheet's empty cells."""
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
+    rows = ((n, line.rstrip(",;\t ")) for n, line in lines if not line.startswith(_COMMENTS))
+    return [row for row in rows if row[1]]
