@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -21,7 +23,8 @@ def viterbi_score(log_probs, tokens):
 
 
 @pytest.mark.parametrize(
-    "frames, count", [(1, 1), (5, 2), (60, 25), (384, 9), (385, 200), (768, 500), (2000, 900)]
+    "frames, count",
+    [(1, 1), (5, 2), (60, 25), (384, 9), (385, 200), (768, 500), (2000, 900), (6200, 40)],
 )
 def test_the_path_is_the_best_one(frames, count):
     random = np.random.default_rng(frames)
@@ -99,3 +102,24 @@ def test_a_corpus_and_its_saved_emissions_align_alike(run):
     saved = run("align", "demo.npz", "--references", "demo", "--format", "ctm").stdout
     assert saved == run("align", "demo", "--format", "ctm").stdout
     assert len(saved.splitlines()) == 71
+
+
+@pytest.mark.parametrize("frames", ["h i | h o _ | _", "h i | h o", "h i | h o |"])
+def test_a_final_boundary_leaves_the_last_word_its_confidence(frames):
+    vocabulary = Vocabulary("_|hio")
+    found = align(one_hot(vocabulary, frames), "hi ho", vocabulary)
+    assert [(w.start, w.end) for w in found.words] == [(0, 2), (3, 5)]
+    assert found.words[-1].confidence > 0.9
+
+
+def test_a_final_boundary_takes_no_frame_that_the_text_needs():
+    vocabulary = Vocabulary("_|hio")
+    assert align(one_hot(vocabulary, "h i |"), "hio", vocabulary).words[0].end == 3
+
+
+def test_a_result_pickles_without_its_matrix():
+    vocabulary = Vocabulary("_|hio")
+    rows = one_hot(vocabulary, "h i" + " _" * 5000)
+    found = align(rows, "Hi!", vocabulary)
+    stored = pickle.dumps(found)
+    assert len(stored) < 5000 and pickle.loads(stored).words == found.words

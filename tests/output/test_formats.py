@@ -67,7 +67,7 @@ def test_ipa_and_nbest(run):
 
 def test_a_file_for_each_input_inside_the_folder(run, refused):
     Path("m.csv").write_text(f"id,path\n../up,{CLIP}\nsub/one,{CLIP}\n")
-    assert "-o FOLDER" in refused("decode", "m.csv", "--format", "srt")
+    assert "give a folder" in refused("decode", "m.csv", "--format", "srt")
     run("decode", "m.csv", "--format", "srt", "-o", "out")
     assert sorted(map(str, Path().rglob("*.srt"))) == ["out/_/up.srt", "out/sub/one.srt"]
 

@@ -1,16 +1,21 @@
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from helpers import COMMAND
 
+from ctcdecode_cli import InputError
+from ctcdecode_cli.files.paths import PACKAGE
+from ctcdecode_cli.text import g2p
 from ctcdecode_cli.text.g2p_process import import_g2p_en
 from ctcdecode_cli.text.normalising import spoken_words
-from ctcdecode_cli.text.pronunciation import pronounce, reference_phonemes
+from ctcdecode_cli.text.pronunciation import pronounce, reference_phonemes, reference_phonemes_each
 
 
 def said(text):
@@ -51,6 +56,20 @@ def test_phonemes():
     ]
 
 
+def test_titles_and_codes_are_pronounced():
+    assert said("Ask Dr. Lee.") == "AE1 S K | D AA1 K T ER0 | L IY1"
+    assert said("Mr. and Mrs. Lee") == "M IH1 S T ER0 | AH0 N D | M IH1 S IH0 Z | L IY1"
+    assert said("an mp3") == said("an mp three")
+
+
+@pytest.mark.parametrize("good, bad", [("bee", "a" * 200), ("b ˈi", "ʒ ʁ ɪ")])
+def test_one_text_that_cannot_be_pronounced_fails_alone(good, bad):
+    first, error, last = reference_phonemes_each([good, bad, good])
+    assert first == last == [["B", "IY1"]] and isinstance(error, InputError)
+    with pytest.raises(InputError):
+        reference_phonemes([good, bad])
+
+
 def test_phoneme_text_is_kept():
     assert said("ah2 n | D IY1") == "AH0 N | D IY1"
     assert said("AH") == "AA1"
@@ -64,7 +83,8 @@ def test_numbers_are_read_as_g2p_en_reads_them():
     ]
     numbers += [dice.randrange(10 ** dice.randrange(1, 15)) for _ in range(200)]
     for number in numbers:
-        for written in (f"{number}", f"{number:,}th", f"${number}", f"${number}.01"):
+        money = [] if 1000 < number < 3000 else [f"${number}", f"${number}.01"]  # years, to g2p-en
+        for written in (f"{number}", f"{number:,}th", *money):
             assert spoken_words(written) == spoken_words(theirs(written)), written
 
 
@@ -91,31 +111,25 @@ def test_a_fork_gets_its_own_answers():
     assert re.findall(r"\w+", found) == ["B", "IY1", "S", "IY1", "T", "IY1"]
 
 
-def test_threads_share_one_process_and_it_outlives_a_caught_ctrl_c():
-    code = """
-import os, pathlib, signal, sys, time
-signal.signal(signal.SIGINT, signal.default_int_handler)
-from concurrent.futures import ThreadPoolExecutor
-from ctcdecode_cli.text import g2p
-sys.path.append(pathlib.Path("lib"))
-g2p.start()
-g2p._Process = None
-list(ThreadPoolExecutor(8).map(g2p.run, [[["read"]]] * 16))
-try:
-    os.killpg(0, signal.SIGINT), time.sleep(5)
-except KeyboardInterrupt:
-    print(g2p.run([["bee"]]))
-"""
-    found = subprocess.check_output([sys.executable, "-c", code], text=True, start_new_session=True)
-    assert found == "[[['B', 'IY1']]]\n"
+def test_threads_share_one_process_which_ctrl_c_does_not_reach(monkeypatch):
+    g2p.start()
+    monkeypatch.setattr(g2p, "_Process", None)
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(g2p.run, [[["bee"]]] * 16)) == [[[["B", "IY1"]]]] * 16
+    [process] = g2p._idle[os.getpid()]
+    assert os.getpgid(process._child.pid) != os.getpgrp()  # a terminal signals its whole group
 
 
-def test_no_network_is_used(monkeypatch):
+def test_a_copy_that_its_group_may_write_works_with_no_network(monkeypatch):
+    shutil.copytree(PACKAGE, PACKAGE.name, ignore=shutil.ignore_patterns("__pycache__"))
+    for path in Path().rglob("*"):
+        path.chmod(0o775)
     Path("sitecustomize.py").write_text(
         "import socket; socket.socket.connect = socket.getaddrinfo = None\n"
         "import nltk; nltk.download = None; nltk.data.path.clear()"
     )
     monkeypatch.setenv("PYTHONPATH", os.getcwd())
+    monkeypatch.setenv("CTCDECODE_CACHE", "cache")
     code = "from ctcdecode_cli.text.pronunciation import pronounce; print(pronounce([['offline']]))"
     assert "'L', 'AY" in subprocess.check_output([sys.executable, "-c", code], text=True)
 

@@ -9,6 +9,7 @@ from ..emissions.record import Matrix
 from ..hypothesis import Clock, Span, Spans, Spelling
 from ..runtime.jit import kernel
 from ..tokens.vocabulary import Vocabulary
+from ..tokens.words import find_words
 from .viterbi import Integers
 
 
@@ -27,7 +28,7 @@ def make_spans(
     clock: Clock,
     spelling: Spelling | None = None,
 ) -> Spans:
-    """Spans of the spoken tokens, and of the words: `spelling`'s, or else the vocabulary's."""
+    """Spans of the spoken tokens, and of the words: `spelling`'s, or else the tokens' own."""
     spoken = np.flatnonzero([bool(vocabulary.pieces[token]) for token in ids])
     firsts, lasts, confidences = measures[:, spoken]
     starts, ends = clock.times(firsts + frames.start, lasts + frames.start, frames.stop)
@@ -35,8 +36,7 @@ def make_spans(
     tokens = list(map(Span, labels, starts.tolist(), ends.tolist(), confidences.tolist()))
 
     if spelling is None:
-        texts = vocabulary.text(ids).split(" | " if vocabulary.kind == "phonemes" else " ")
-        spelling = list(zip(texts, vocabulary.word_ends(ids), strict=False))
+        spelling = find_words(ids, vocabulary)
     words = []
     first = 0
     lasts = np.searchsorted(spoken, [end for _, end in spelling]).tolist()

@@ -19,6 +19,7 @@ Integers = NDArray[np.int32]
 
 BAND = 16_384  # tokens: about twenty minutes of speech
 _BLOCK = 384  # frames
+_BLOCKS_AT_ONCE = 16  # Python can hear Ctrl-C only between calls of a kernel
 _NEVER = -1e30
 _UNLIKELY = np.float32(-1e4)  # stands in for -inf, so that there always is a path
 _BLANK, _TOKEN = 0, 1
@@ -32,20 +33,16 @@ def best_path(
     blocks = max(-(-frames // _BLOCK), 1)
     labels = np.array([*tokens, blank], np.int32)
     states = np.empty(frames, np.int32)
-    missing, score = _search(
-        log_probs,
-        labels,
-        np.empty((2, len(labels))),
-        np.empty((blocks + 1, 2, width + 1)),
-        np.empty(blocks, np.int64),
-        np.empty((min(frames, _BLOCK) + 1, 2, min(width, _BLOCK + 2) + 1)),
-        states,
-    )
-    if missing:
-        raise InputError(
-            f"the text needs at least {frames + missing:,} frames and the audio has {frames:,}; "
-            "check that they belong together"
-        )
+    scratch, saved = np.empty((2, len(labels))), np.empty((blocks + 1, 2, width + 1))
+    lows = np.empty(blocks, np.int64)
+    rows = np.empty((min(frames, _BLOCK) + 1, 2, min(width, _BLOCK + 2) + 1))
+    for first in range(0, blocks, _BLOCKS_AT_ONCE):
+        missing, score = _search(log_probs, labels, scratch, saved, lows, rows, states, first)
+        if missing:
+            raise InputError(
+                f"the text needs at least {frames + missing:,} frames and the audio has "
+                f"{frames:,}; check that they belong together"
+            )
     return states, score
 
 
@@ -81,24 +78,29 @@ def _search(
     lows: np.ndarray,
     rows: np.ndarray,
     states: Integers,
+    first_block: int,
 ) -> tuple[int, float]:
-    """Fill in `states`. Returns how many more frames the tokens would need, and the score."""
+    """Take the pass forward through a few blocks, and after the last of them fill in `states`.
+
+    Returns how many more frames the tokens would need, and the score.
+    """
     frames, count, width = len(log_probs), len(labels) - 1, saved.shape[2] - 1
     blank, tolls, needed = labels[count], scratch[0], scratch[1]
-    needed[count] = 0  # frames that must follow the blank before each token
-    for i in range(count, -1, -1):
-        repeat = i > 0 and labels[i] == labels[i - 1]
-        tolls[i] = _NEVER if repeat else 0.0  # equal tokens need a blank between them
-        if i > 0:
-            needed[i - 1] = needed[i] + 1 + repeat
-    if needed[0] > frames:
-        return int(needed[0]) - frames, 0.0
+    if first_block == 0:
+        needed[count] = 0  # frames that must follow the blank before each token
+        for i in range(count, -1, -1):
+            repeat = i > 0 and labels[i] == labels[i - 1]
+            tolls[i] = _NEVER if repeat else 0.0  # equal tokens need a blank between them
+            if i > 0:
+                needed[i - 1] = needed[i] + 1 + repeat
+        if needed[0] > frames:
+            return int(needed[0]) - frames, 0.0
+        saved[0] = _NEVER
+        saved[0, _BLANK, 1] = 0
+        lows[0] = 0
 
-    saved[0] = _NEVER
-    saved[0, _BLANK, 1] = 0
-    lows[0] = 0
-    spare = saved[len(lows)]
-    for block in range(1, len(lows)):
+    spare, stop = saved[len(lows)], min(first_block + _BLOCKS_AT_ONCE, len(lows))
+    for block in range(max(first_block, 1), stop):
         low, now = lows[block - 1], saved[block]
         _copy_window(saved[block - 1], 0, now)
         for t in range((block - 1) * _BLOCK, block * _BLOCK, 2):
@@ -110,6 +112,8 @@ def _search(
                 best, best_score = k, now[_BLANK, k + 1]
         lows[block] = max(low, min(low + best - width // 2, count + 1 - width))
         _copy_window(now, lows[block] - low, now)
+    if stop < len(lows):
+        return 0, 0.0
 
     state, score = 2 * count, 0.0
     for block in range(len(lows) - 1, -1, -1):

@@ -8,7 +8,7 @@ from typing import Any
 from ..hypothesis import Span
 from ..scoring.edits import count_edits
 from ..text.phonemes import to_ipa
-from .transcription import Transcription
+from .transcription import Transcription, clean
 
 _SPANS_AT_ONCE = 2000
 _dumps = partial(json.dumps, ensure_ascii=False)
@@ -17,10 +17,12 @@ _label = lru_cache(1 << 12)(_dumps)
 
 def render_json(result: Transcription) -> Iterator[str]:
     head: dict[str, Any] = {"id": result.id, "model": result.model}
+    if result.decisions:
+        head["decisions"] = dict(result.decisions)
     if not result.has_times:
         head["time_unit"] = "frames"
     if result.rule and result.scored:
-        reference = result.scored.reference
+        reference = clean(" ".join(result.scored.reference.split()))
         head["reference"] = (
             to_ipa(reference) if result.ipa and result.rule.metric == "per" else reference
         )

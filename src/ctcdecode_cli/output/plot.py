@@ -14,6 +14,7 @@ from ..files.writing import write_atomically
 from ..hypothesis import Clock, Span
 from ..text.phonemes import to_ipa
 from ..tokens.vocabulary import Vocabulary
+from .transcription import clean
 
 _NAMED_PEAK = 0.25
 
@@ -42,12 +43,12 @@ def draw_utterance(
     # Labels are users' text: `$` is no formula, and a missing glyph is no reason for a warning.
     with rc_context({"text.parse_math": False}), warnings.catch_warnings(action="ignore"):
         figure = Figure(figsize=size, layout="constrained")
-        figure.suptitle(title, fontsize=11)
+        figure.suptitle(clean(title), fontsize=11)
         column = figure.subplots(len(heights), sharex=True, height_ratios=list(heights.values()))
         axes = dict(zip(heights, column, strict=True))
         if audio:
             _spectrogram(axes["audio"], *audio)
-        labels = [to_ipa(token) if ipa else token for token in vocabulary.tokens]
+        labels = [clean(to_ipa(token) if ipa else token) for token in vocabulary.tokens]
         _posteriors(axes["posteriors"], np.exp(log_probs), labels, vocabulary, clock)
         if attention is not None:
             axes["attention"].imshow(
@@ -95,7 +96,7 @@ def _tiers(axes: Any, tiers: Mapping[str, Sequence[Span]], end: float) -> None:
             length = span.end - span.start
             axes.barh(row, length, 0.92, span.start, color="#dbe9f6", edgecolor="white")
             narrow = len(span.label) > 1 and length < 0.0062 * end * len(span.label)
-            axes.text(span.start + length / 2, row, span.label, size=7.5, ha="center",
+            axes.text(span.start + length / 2, row, clean(span.label), size=7.5, ha="center",
                       va="center", rotation=90 * narrow, clip_on=True)  # fmt: skip
     axes.set_yticks(range(len(tiers)), list(tiers))
     axes.set_ylim(len(tiers) - 0.5, -0.5)

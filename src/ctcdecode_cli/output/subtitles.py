@@ -6,10 +6,12 @@ import textwrap
 from collections.abc import Iterator
 
 from ..hypothesis import Span
+from ..text.scripts import has_unspaced, is_segmented
 from .transcription import Transcription
 
 _LINE, _LONGEST_CUE, _PAUSE = 42, 6.0, 0.6  # characters, seconds, seconds
 _SRT_MARKUP = re.compile(r"[<{\\]|-(?=->)")
+_SENTENCE_END = re.compile(r"[.?!。？！｡؟۔।॥։።។။།][\"”’')」』）»]*$")
 
 
 def render_srt(result: Transcription) -> Iterator[str]:
@@ -27,25 +29,51 @@ def render_vtt(result: Transcription) -> Iterator[str]:
 
 def _cues(result: Transcription) -> Iterator[tuple[float, float, str]]:
     """At most two lines, ended early by a pause or the end of a sentence."""
-    joint = " | " if result.phoneme_words else " "
-
-    def lines(words: list[Span]) -> list[str]:
-        text = joint.join(word.label for word in words)
-        return textwrap.wrap(text, _LINE, break_long_words=False, break_on_hyphens=False)
-
     cue: list[Span] = []
-    for word in result.words:
+    lines: list[str] = []
+    for gap, word in _words(result):
+        longer = _extend(lines, gap, word.label)
         if cue and (
             word.start - cue[-1].end > _PAUSE
             or word.end - cue[0].start > _LONGEST_CUE
-            or len(lines([*cue, word])) > 2
-            or (len(cue) > 2 and cue[-1].label.rstrip("\"”’')").endswith((".", "?", "!")))
+            or len(longer) > 2
+            or (len(cue) > 2 and _SENTENCE_END.search(cue[-1].label))
         ):
-            yield cue[0].start, cue[-1].end, "\n".join(lines(cue))
-            cue = []
+            yield cue[0].start, cue[-1].end, "\n".join(lines)
+            cue, longer = [], _extend([], gap, word.label)
         cue.append(word)
+        lines = longer
     if cue:
-        yield cue[0].start, cue[-1].end, "\n".join(lines(cue))
+        yield cue[0].start, cue[-1].end, "\n".join(lines)
+
+
+def _extend(lines: list[str], gap: str, label: str) -> list[str]:
+    """A label is broken only at its own spaces, as between phonemes."""
+    last = lines[-1] + gap + label if lines else label
+    if len(last) <= _LINE:
+        return [*lines[:-1], last]
+    if lines and not gap:
+        return [*lines, label]
+    wrapped = textwrap.wrap(last, _LINE, break_long_words=False, break_on_hyphens=False)
+    return [*lines[:-1], *wrapped]
+
+
+def _words(result: Transcription) -> Iterator[tuple[str, Span]]:
+    """Each word, with what stands before it.
+
+    A script written without spaces keeps those between phrases, and loses those between words.
+    """
+    text = result.text(result.hypotheses[0])
+    if not has_unspaced(text):
+        yield from ((" | " if result.phoneme_words else " ", word) for word in result.words)
+        return
+    segmented, at, before = is_segmented(text), 0, ""
+    for word in result.words:
+        at = max(text.find(word.label, at), at)
+        spaced = text[at - 1 : at] == " " or not has_unspaced(before + word.label)
+        between_words = segmented and has_unspaced(before) and has_unspaced(word.label)
+        yield " " if spaced and not between_words else "", word
+        at, before = at + len(word.label), word.label
 
 
 def _time(seconds: float, point: str) -> str:

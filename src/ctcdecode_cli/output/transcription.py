@@ -1,7 +1,8 @@
 """One utterance's result, as the output formats see it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..hypothesis import Hypothesis, Span
@@ -9,9 +10,13 @@ from ..scoring.edits import Transcribed
 from ..scoring.rule import Rule
 from ..text.phonemes import to_ipa
 
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
 
 @dataclass(frozen=True)
 class Transcription:
+    """Its names, texts and labels hold no control characters, so no format has to look."""
+
     id: str
     hypotheses: Sequence[Hypothesis]
     seconds: float
@@ -24,15 +29,31 @@ class Transcription:
     transcript: str | None = None  # as the user wrote it
     rule: Rule | None = None
     scored: Transcribed | None = None
+    decisions: Mapping[str, str | float | None] = field(default_factory=dict)  # such as the blank
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "id", clean(self.id))
+        object.__setattr__(self, "model", clean(self.model))
+
+    @property
+    def settings(self) -> str:
+        """The model and the run's decisions, for people: `model: lstm, language: en`."""
+        shown = {"model": self.model, **self.decisions}.items()
+        return ", ".join(
+            f"{name.replace('_', ' ')}: {clean(str(value)).strip() or repr(value)}"
+            for name, value in shown
+            if value is not None
+        )
 
     def text(self, hypothesis: Hypothesis) -> str:
-        return to_ipa(hypothesis.text) if self.ipa and self.phoneme_words else hypothesis.text
+        text = clean(hypothesis.text)
+        return to_ipa(text) if self.ipa and self.phoneme_words else text
 
     def tokens_of(self, hypothesis: Hypothesis) -> Sequence[Span]:
-        return _in_ipa(hypothesis.tokens) if self.ipa else hypothesis.tokens
+        return _shown(hypothesis.tokens, self.ipa)
 
     def words_of(self, hypothesis: Hypothesis) -> Sequence[Span]:
-        return _in_ipa(hypothesis.words) if self.ipa and self.phoneme_words else hypothesis.words
+        return _shown(hypothesis.words, self.ipa and self.phoneme_words)
 
     @cached_property
     def tokens(self) -> Sequence[Span]:
@@ -43,5 +64,12 @@ class Transcription:
         return self.words_of(self.hypotheses[0])
 
 
-def _in_ipa(spans: Sequence[Span]) -> list[Span]:
-    return [replace(span, label=to_ipa(span.label)) for span in spans]
+def clean(text: str) -> str:
+    """Control characters are written as escapes, so that different ids stay different."""
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+
+
+def _shown(spans: Sequence[Span], ipa: bool) -> Sequence[Span]:
+    if not ipa and all(span.label.isprintable() for span in spans):
+        return spans
+    return [replace(span, label=clean(to_ipa(span.label) if ipa else span.label)) for span in spans]

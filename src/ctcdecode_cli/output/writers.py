@@ -17,7 +17,7 @@ from .nist import render_ctm, render_trn
 from .subtitles import render_srt, render_vtt
 from .terminal import render_text
 from .textgrid import render_textgrid
-from .transcription import Transcription
+from .transcription import Transcription, clean
 from .tsv import HEADER, render_tsv
 
 
@@ -56,20 +56,22 @@ def write_pieces(file: IO[str], pieces: Iterator[str] | Sequence[str]) -> None:
     file.flush()
 
 
+def output_paths(format: Format, output: str | None, ids: Sequence[str]) -> list[Path]:
+    """The files that `open_output` will write: none if the results go to standard output."""
+    if _is_folder(format, output, ids):
+        return list(_paths(Path(str(output)), ids, format.suffix).values())
+    return [Path(output)] if output and output != "-" else []
+
+
 @contextmanager
 def open_output(
     format: Format, output: str | None, ids: Sequence[str], has_times: bool
 ) -> Iterator[Callable[[Transcription], None]]:
     """Results go to standard output, to one file, or to a folder with a file for each."""
     if format.needs_times and not has_times:
-        raise InputError("this format needs times; give the model's step with --frame-seconds")
-    in_folder = bool(output) and (Path(str(output)).is_dir() or str(output).endswith(("/", os.sep)))
-    if format.one_per_file and len(ids) > 1 and not in_folder:
-        if not output or Path(output).suffix:
-            raise InputError("this format holds one recording in a file; give -o FOLDER")
-        in_folder = True
-    if in_folder:
-        paths = _paths(Path(str(output)), ids, format.suffix)
+        raise InputError("this format needs times; give the model's step with `frame_seconds`")
+    if _is_folder(format, output, ids):
+        paths = dict(zip(map(clean, ids), output_paths(format, output, ids), strict=True))
 
         def write_own_file(result: Transcription) -> None:
             with write_text(paths[result.id]) as file:
@@ -90,12 +92,23 @@ def open_output(
         yield append
 
 
+def _is_folder(format: Format, output: str | None, ids: Sequence[str]) -> bool:
+    if output and (Path(output).is_dir() or output.endswith(("/", os.sep))):
+        return True
+    needs_folder = format.one_per_file and len(ids) > 1
+    if needs_folder and (not output or output == "-" or Path(output).suffix):
+        raise InputError("this format holds one recording in a file; give a folder as `output`")
+    return needs_folder
+
+
 def _paths(folder: Path, ids: Sequence[str], suffix: str) -> dict[str, Path]:
     """Ids may name subfolders, but can never lead out of the folder."""
     paths: dict[str, Path] = {}
     taken = set()
     for name in ids:
-        parts = [re.sub(r'^\.+$|^$|[\\:*?"<>|\x00-\x1f]', "_", part) for part in name.split("/")]
+        parts = [
+            re.sub(r'^\.+$|^$|[\\:*?"<>|\x00-\x1f\x7f-\x9f]', "_", part) for part in name.split("/")
+        ]
         paths[name] = folder / ("/".join(parts) + suffix)
         if str(paths[name]).lower() in taken:
             raise InputError(f"two results would both be {paths[name]}; rename one of the inputs")

@@ -7,25 +7,54 @@ can be kept from the imports that take most of its start-up.
 import gc
 import json
 import sys
+import zipfile
 from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 from types import ModuleType, SimpleNamespace
+from typing import Any
+from unittest.mock import patch
 
 from ..files.paths import NLTK_DATA
+from .language import read_cmudict
 from .phonemes import ARPABET, fold_stress
 
 _WORDS_AT_ONCE = 500
+_TAGGER = "averaged_perceptron_tagger_eng"
 
 
 def import_g2p_en() -> ModuleType:
-    import nltk
+    """g2p-en, with the package's own dictionary and tagger in place of those that NLTK finds.
 
-    # On import, g2p-en downloads whatever data it does not find.
-    nltk.data.path.insert(0, str(NLTK_DATA))
-    import g2p_en
+    On import it would download whatever NLTK does not find, and what NLTK finds depends on the
+    user's settings and on the modes of folders. So neither function is within its reach.
+    """
+    with patch("nltk.data.find"), patch("nltk.download"):
+        import g2p_en
 
+    g2p_en.g2p.cmudict = SimpleNamespace(dict=_dictionary)
+    g2p_en.g2p.pos_tag = _tagger().tag
     return g2p_en
+
+
+def _dictionary() -> dict[str, list[list[str]]]:
+    words: dict[str, list[list[str]]] = {}
+    for word, _variant, *phonemes in map(str.split, read_cmudict().splitlines()):
+        words.setdefault(word.lower(), []).append(phonemes)
+    return words
+
+
+def _tagger() -> Any:
+    from nltk.tag import PerceptronTagger
+
+    with zipfile.ZipFile(NLTK_DATA / "taggers" / f"{_TAGGER}.zip") as archive:
+        weights, tags, classes = (
+            json.loads(archive.read(f"{_TAGGER}/{_TAGGER}.{part}.json"))
+            for part in ("weights", "tagdict", "classes")
+        )
+    tagger = PerceptronTagger(load=False)
+    tagger.model.weights, tagger.tagdict, tagger.model.classes = weights, tags, set(classes)
+    return tagger
 
 
 class _Pronouncer:
@@ -52,7 +81,7 @@ class _Pronouncer:
 
 def _serve() -> None:
     gc.disable()  # the dictionary is a million objects, and none of them is garbage
-    # NLTK does without the first two. inflect only spells numbers, and no digit is sent here.
+    # NLTK does without the first two. inflect only reads numbers, and no digit is sent here.
     unused = {"scipy": None, "sklearn": None, "inflect": SimpleNamespace(engine=object)}
     sys.modules.update(unused)  # type: ignore[arg-type]
     pronouncer = _Pronouncer()

@@ -16,13 +16,22 @@ ENGLISH, TURKISH, UNDETERMINED = "en", "tr", "und"
 _ONLY_ENGLISH = frozenset(
     re.findall(
         r"\w+",
-        """the and of that it with you his she they this not but from which have had were are him
+        """the and that it with you his she they this not but from which have had were are him
         their there would what when who been your about out said could them then into its our how
         should these some than very because where only other after before""",
     )
 )
 FUNCTION_WORDS = _ONLY_ENGLISH | frozenset(
-    re.findall(r"\w+", "a an i he we my her in on at to for by as or is was has near so if")
+    re.findall(r"\w+", "a an i he we my her of in on at to for by as or is was has near so if")
+)
+# Frequent in other languages, and in the English dictionary only as names or parts of them.
+_FOREIGN = frozenset(
+    re.findall(
+        r"\w+",
+        """de la el los las y en del que se su un una con por al es le les et des du il est je ne au
+        une di che e da dos das na em um uma o os der und zu den ein ist ich mit von im sie hat het
+        van te een er op zijn och att det har og dan yang wa ya ni ng sa""",
+    )
 )
 _CODE = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9]+)*")
 _TWO_LETTERS = {"eng": "en", "tur": "tr", "aze": "az", "azj": "az"}
@@ -84,7 +93,8 @@ def _are_english(words: list[str]) -> bool:
         return True
     # The dictionary is full of names, and so holds up to half of the words of other languages.
     known = _dictionary()
-    return 3 * sum(word in known for word in plain) > 2 * len(words)
+    votes = sum(-1 if word in _FOREIGN else word in known for word in plain)
+    return 3 * votes >= 2 * len(words)
 
 
 def read_cmudict() -> str:

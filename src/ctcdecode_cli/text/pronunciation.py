@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from typing import cast
 
 from anyascii import anyascii
 
@@ -26,8 +27,13 @@ _recent: dict[str, str] = {}  # so that one sentence at a time does not open the
 
 def reference_phonemes(texts: Sequence[str]) -> list[Pronunciation]:
     """The phonemes of transcripts, which may be words or phonemes already."""
+    return _raise_first(reference_phonemes_each(texts))
+
+
+def reference_phonemes_each(texts: Sequence[str]) -> list[Pronunciation | InputError]:
+    """The same, with the error in place of each transcript that cannot be pronounced."""
     if are_ipa_texts(texts):
-        texts = list(map(from_ipa, texts))
+        return list(map(_from_ipa, texts))
     mostly = are_phoneme_texts(texts)  # which settles a transcript as short as `AH`
     given = [
         is_phoneme_text(t) or (mostly and ARPABET.issuperset(t.upper().split())) for t in texts
@@ -37,21 +43,32 @@ def reference_phonemes(texts: Sequence[str]) -> list[Pronunciation]:
         [[_fold_secondary(p) for p in word] for word in split_phoneme_text(text.upper())]
         if done
         else words
-        for text, done, words in zip(texts, given, pronounce(sentences), strict=True)
+        for text, done, words in zip(texts, given, pronounce_each(sentences), strict=True)
     ]
 
 
 def pronounce(sentences: Sequence[Sequence[str]]) -> list[Pronunciation]:
-    """The phonemes of each of the `spoken_words` of each sentence.
+    """The phonemes of each of the `spoken_words` of each sentence."""
+    return _raise_first(pronounce_each(sentences))
+
+
+def pronounce_each(sentences: Sequence[Sequence[str]]) -> list[Pronunciation | InputError]:
+    """The same, with the error in place of each sentence that cannot be pronounced.
 
     Results are kept on disk, so that a repeated run does not wait for g2p-en to start. A cache
     that cannot be read or written only costs time.
     """
     keys = [digest(*sentence) for sentence in sentences]
     known = _recall(keys)
-    missing = {key: words for key, words in zip(keys, sentences, strict=True) if key not in known}
+    missing, errors = {}, {}
+    for key, words in zip(keys, sentences, strict=True):
+        try:
+            if key not in known:
+                missing[key] = list(map(_latin, words))
+        except InputError as error:
+            errors[key] = error
     if missing:
-        said = g2p.run([list(map(_latin, words)) for words in missing.values()])
+        said = g2p.run(list(missing.values()))
         new = dict(zip(missing, map(_pack, said), strict=True))
         with suppress(OSError, sqlite3.Error), closing(_open_cache()) as database, database:
             database.executemany("INSERT OR REPLACE INTO said VALUES (?, ?)", new.items())
@@ -59,7 +76,7 @@ def pronounce(sentences: Sequence[Sequence[str]]) -> list[Pronunciation]:
     if len(_recent) > _MOST_RECENT:
         _recent.clear()
     _recent.update(known)
-    return [[word.split() for word in known[key].split("|")[1:]] for key in keys]
+    return [errors.get(key) or [word.split() for word in known[key].split("|")[1:]] for key in keys]
 
 
 def anticipate(texts: Sequence[str]) -> None:
@@ -76,6 +93,20 @@ def cmudict() -> Iterator[tuple[str, list[str]]]:
         word, _variant, *phonemes = line.split()
         if word[0].isalpha():  # the rest are names of punctuation marks, and clippings
             yield word.lower(), phonemes
+
+
+def _raise_first(results: list[Pronunciation | InputError]) -> list[Pronunciation]:
+    for result in results:
+        if isinstance(result, InputError):
+            raise result
+    return cast(list[Pronunciation], results)
+
+
+def _from_ipa(text: str) -> Pronunciation | InputError:
+    try:
+        return split_phoneme_text(from_ipa(text))
+    except InputError as error:
+        return error
 
 
 def _said(text: str) -> list[str]:

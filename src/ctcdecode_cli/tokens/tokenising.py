@@ -1,12 +1,12 @@
 """From words as people type them to a vocabulary's tokens."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import lru_cache, partial
-from itertools import dropwhile, islice, pairwise
+from itertools import islice, pairwise
 
 from anyascii import anyascii
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Levenshtein
 
 from ..errors import InputError
 from ..hypothesis import Spelling
@@ -14,10 +14,12 @@ from ..text.language import ENGLISH
 from ..text.normalising import spoken_words, written_words
 from ..text.phoneme_texts import are_ipa_texts, is_phoneme_text
 from ..text.phonemes import from_ipa, split_phoneme_text
-from ..text.pronunciation import pronounce
+from ..text.pronunciation import pronounce, pronounce_each
+from ..text.scripts import has_unspaced, is_unspaced, split_unspaced
 from .subwords import is_byte
 from .symbols import PUNCTUATION, fold, has_both_cases, token_symbols
 from .vocabulary import Vocabulary
+from .words import find_words
 
 _REMEMBERED = 1 << 15  # words
 
@@ -27,19 +29,26 @@ def tokenise(
 ) -> tuple[list[int], Spelling]:
     """The tokens for a typed text, and where each written word ends among them.
 
-    A word that is among the tokens `heard` is spelled as it is there.
+    A word that is among the tokens `heard` is spelled as it is there. Beside a script written
+    without spaces, there is a word boundary only where one was heard.
     """
     words = spell_words(text, vocabulary, language)
     said = [word for _, spoken in words for word in spoken]
     cuts = iter(_as_heard(said, heard, vocabulary, language))
     ids: list[int] = []
-    spelling = []
+    spelling: list[tuple[str, int]] = []
+    after_unspaced = False
     for written, spoken in words:
-        for word in islice(cuts, len(spoken)):
-            if ids and vocabulary.boundary is not None and not vocabulary.starts_word[word[0]]:
-                ids.append(vocabulary.boundary)
+        own, unspaced = list(islice(cuts, len(spoken))), has_unspaced(written)
+        boundary = None if unspaced or after_unspaced else vocabulary.boundary
+        for word in filter(None, own):
+            if ids and boundary is not None and not vocabulary.starts_word[word[0]]:
+                ids.append(boundary)
             ids += word
+        if own and not own[0]:  # it begins inside a token of the word before it
+            written = spelling.pop()[0] + written
         spelling.append((written, len(ids)))
+        after_unspaced = unspaced
     return ids, spelling
 
 
@@ -54,20 +63,28 @@ def has_many_spellings(vocabulary: Vocabulary) -> bool:
 def _as_heard(
     words: list[list[int]], heard: Sequence[int], vocabulary: Vocabulary, language: str
 ) -> list[list[int]]:
+    """Where one token holds several words, the first of them gets it and the others none."""
     if not heard:
         return words
+
+    def key(ids: Sequence[int]) -> str:
+        return " ".join(spoken_words(vocabulary.text(ids), language))
+
     spoken = [t for t in heard if vocabulary.pieces[t] or vocabulary.starts_word[t]]
-    ends = vocabulary.word_ends(spoken)
-    theirs = [
-        list(dropwhile(lambda token: token == vocabulary.boundary, spoken[start:end]))
-        for start, end in pairwise([0, *ends])
-    ]
-    sides = (
-        [" ".join(spoken_words(vocabulary.text(word), language)) for word in side]
-        for side in (words, theirs)
-    )
-    for ours, other, size in Indel.opcodes(*sides).as_matching_blocks():
-        words[ours : ours + size] = theirs[other : other + size]
+    ends = [end for _, end in find_words(spoken, vocabulary, finest=True)]
+    theirs: list[str] = []
+    starting_at = {}
+    for start, end in pairwise([0, *ends]):
+        said = key(spoken[start:end])
+        keys = split_unspaced(said) if has_unspaced(said) else [said]
+        starting_at[len(theirs)] = [spoken[start:end], *[[]] * (len(keys) - 1)]
+        theirs += keys
+    for ours, other, size in Levenshtein.opcodes(
+        list(map(key, words)), theirs
+    ).as_matching_blocks():
+        for at in range(size):
+            if (cuts := starting_at.get(other + at)) and at + len(cuts) <= size:
+                words[ours + at : ours + at + len(cuts)] = cuts
     return words
 
 
@@ -93,10 +110,8 @@ def spell_words(
 def prepare_texts(texts: Iterable[str], vocabulary: Vocabulary) -> None:
     """Pronounce many texts in one go, which is far quicker than `spell_words` one by one."""
     if vocabulary.is_arpabet:
-        with suppress(InputError):  # it is raised again for the text that causes it
-            pronounce(
-                [_sentence(written_words(t)) for t in texts if not is_token_text(t, vocabulary)]
-            )
+        words = (written_words(text) for text in texts if not is_token_text(text, vocabulary))
+        pronounce_each(list(map(_sentence, words)))  # an error is raised when its text is spelled
 
 
 def _sentence(words: list[tuple[str, list[str]]]) -> list[str]:
@@ -131,34 +146,54 @@ class _Cutter:
                 table[symbols] = i
         if vocabulary.boundary is not None or not self._first:
             self._first = self._rest | self._first
-        self._longest = max(map(len, self._first | self._rest), default=1)
+        self._anywhere = self._first | self._rest
+        self._alphabet = frozenset("".join(self._anywhere))
+        self._longest = max(map(len, self._anywhere), default=1)
         self.written = lru_cache(_REMEMBERED)(self._written)
 
     def _written(self, written: str, *spoken: str) -> list[list[int]]:
         """A vocabulary with digits or punctuation of its own spells a word as it stands."""
-        ids = None if written.startswith("'") else self.attempt(self._fold(written))
-        return [ids] if ids else list(map(self.word, spoken))
+        whole = not written.startswith("'") and len(split_unspaced(written)) == 1
+        if whole and (ids := self.attempt(self._fold(written))):
+            return [ids]
+        return [self.word(part) for word in spoken for part in split_unspaced(word)]
 
-    def attempt(self, word: str) -> list[int] | None:
+    def attempt(self, word: str, drop_marks: bool = False) -> list[int] | None:
+        if drop_marks:  # first those that no token has, which may stand before one that some do
+            word = "".join(c for c in word if c in self._alphabet or _is_essential(c))
         ids: list[int] = []
         while word:
-            table = self._rest if ids else self._first
+            table = self._anywhere if is_unspaced(word[0]) else self._rest if ids else self._first
             size = min(self._longest, len(word))
             while size and word[:size] not in table:
                 size -= 1
-            if not size:
+            if size:
+                ids.append(table[word[:size]])
+            elif not drop_marks or _is_essential(word[0]):
                 return None
-            ids.append(table[word[:size]])
-            word = word[size:]
+            word = word[size or 1 :]
         return ids
 
     def word(self, word: str) -> list[int]:
-        """Accents and apostrophes are dropped if the vocabulary cannot spell them."""
-        plain = anyascii(word).lower()
-        for form in (fold(word), fold(word.casefold()), plain, plain.replace("'", "")):
-            if ids := self.attempt(form):
-                return ids
-        raise InputError(f"the vocabulary cannot spell {word[:40]!r}; write it another way")
+        """Accents, vowel marks and apostrophes are dropped if the vocabulary cannot spell them."""
+        forms = [
+            self._fold(f) for f in (word, word.casefold(), unicodedata.normalize("NFKD", word))
+        ]
+        for drop_marks in (False, True):
+            for form in forms:
+                if ids := self.attempt(form, drop_marks):
+                    return ids
+        if ids := self.attempt(anyascii(word).lower(), drop_marks=True):
+            return ids
+        remedy = "write it another way"
+        if any(map(str.isdigit, word)):
+            remedy = "write numbers as words, or give `language=en` if the text is English"
+        raise InputError(f"the vocabulary cannot spell {word[:40]!r}; {remedy}")
+
+
+def _is_essential(character: str) -> bool:
+    """Modifier letters, such as the tatweel that stretches Arabic words, count as marks."""
+    return character.isalnum() and unicodedata.category(character) != "Lm"
 
 
 _cutter = lru_cache(maxsize=4)(_Cutter)
