@@ -9,6 +9,7 @@ from helpers import backed_off, random_orders, saved_variously, write_arpa
 from pytest import approx
 
 from ctcdecode_cli import BeamDecoder, InputError, LanguageModel, Vocabulary
+from ctcdecode_cli.files.paths import cache_folder, digest
 from ctcdecode_cli.lm import arpa
 from ctcdecode_cli.tokens.vocabulary import CHARACTERS, PHONEMES
 
@@ -107,12 +108,41 @@ def test_the_cache_is_mapped_and_notices_changes(monkeypatch):
     path = write_arpa("lm", {"a": -1.5})
     LanguageModel(path)
     with monkeypatch.context() as patch:
-        patch.setattr("ctcdecode_cli.lm.model.read_arpa", None)
+        patch.setattr("ctcdecode_cli.lm.arpa_cache.read_arpa", None)
         assert LanguageModel(path).log10_probs(["a"]) == approx([-1.5])
     before = path.stat()
     write_arpa("lm", {"a": -2.5})
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert LanguageModel(path).log10_probs(["a"]) == approx([-2.5])
+
+
+def test_a_damaged_cache_is_rebuilt():
+    path = write_arpa("lm", *random_orders(np.random.default_rng(0), "abc", 3))
+    truth = LanguageModel(path).log10_probs("a b c x c a")
+    [cached] = cache_folder().glob(f"lm-*/{digest(str(path.resolve()))}")
+    sound, random = cached.read_bytes(), np.random.default_rng(0)
+    damaged = [sound[:64] + bytes([byte]) * (len(sound) - 64) for byte in (0, 255)]
+    damaged.append(sound[:64] + sound[84:184] + sound[64:84] + sound[184:])
+    for at in [32, 40, *random.integers(64, len(sound), 30), len(sound) - 2]:
+        damaged.append(sound[:at] + bytes([sound[at] ^ 1 << random.integers(8)]) + sound[at + 1 :])
+    for data in damaged:
+        cached.unlink()
+        cached.write_bytes(data)
+        assert LanguageModel(path).log10_probs("a b c x c a") == truth
+        assert cached.read_bytes() == sound
+
+
+@pytest.mark.parametrize(
+    "unk, searched", [({"<unk>": -0.1}, -3), ({"<UNK>": -0.1}, -3), ({"<unk>": -4}, -4), ({}, -3)]
+)
+@pytest.mark.parametrize("options", [{}, {"lexicon": {"a": "a", "b": "b"}}, {"lm_unit": "tokens"}])
+def test_an_unknown_word_is_no_likelier_than_the_rarest(unk, searched, options):
+    unigrams = {"<s>": -5, "a": (-1, -0.5), "c": (-3, -0.25), "never": -99, **unk}
+    lm = LanguageModel(write_arpa("lm", unigrams, {"a c": -0.1}))
+    decoder = BeamDecoder(Vocabulary("_|ab"), lm=lm, unknown_cost=0, **options)
+    [best] = decoder.decode(np.eye(4)[[2, 1, 3, 1, 2]])
+    assert best.lm_score / np.log(10) == approx(-1 - 0.5 + searched - 1)
+    assert lm.log10_probs("a b") == approx([-1, -0.5 + max(unk.values(), default=-3)])
 
 
 @pytest.mark.parametrize(
@@ -121,7 +151,9 @@ def test_the_cache_is_mapped_and_notices_changes(monkeypatch):
         (b"mmap lm http://kheafield.com/code format version 5\n\0", "KenLM binary.*ARPA"),
         (b"the cat sat\n", "lm build"),
         (b"\\data\\\nngram 1=99999999999\n\\1-grams:\n", "number of n-grams"),
-        (b"\\data\\\nngram 1=2\n\\1-grams:\n-1 a\n-1 a\n\\end\\", "line 5: .*twice"),
+        (b"iARPA\n\n\\data\\\nngram 1=1\n\\1-grams:\n-1 a\n\\end\\", "iARPA.*compile-lm"),
+        (b"qARPA 1 256\n\n\\data\\\nngram 1=1\n", "qARPA"),
+        (b"blmt 1 1\n", "irstlm binary"),
         (b"\\data\\\nngram 1=1\n\\1-grams:\n0.5 a\n\\end\\", "line 4: .*above 0"),
         (b"\\data\\\nngram 1=1\n\\1-grams:\nnan a\n\\end\\", "line 4: expected"),
     ],
@@ -147,9 +179,7 @@ def test_case_counts_when_both_sides_have_it():
     assert BeamDecoder(Vocabulary("_|aA"), lm=lm).decode(rows)[0].text == "Aa"
 
 
-@pytest.mark.parametrize(
-    "line, cause", [("-1\tw7 w7", "twice"), ("-1\tw7 x", "1-grams"), ("x", "expected")]
-)
+@pytest.mark.parametrize("line, cause", [("-1\tw7 x", "1-grams"), ("x", "expected")])
 def test_a_fault_deep_in_a_large_file_names_its_line(line, cause):
     words = [f"w{i}" for i in range(300)]
     path = write_arpa(

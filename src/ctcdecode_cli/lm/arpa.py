@@ -1,8 +1,10 @@
 """Reading ARPA files, plain or gzipped."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
@@ -14,7 +16,8 @@ from ..files.reading import open_bytes
 from ..runtime.hashtable import slots_for
 from ..runtime.parallel import one_ahead
 from . import arpa_kernel
-from .ngrams import ADDED, AT_ONCE, NGRAM, NO_CONTEXT, REPEATED, add_ngrams
+from .marks import UNKNOWN, rarest
+from .ngrams import AT_ONCE, NGRAM, add_ngrams
 
 _BLOCK_BYTES = 1 << 19
 _ROWS = 1 << 15
@@ -26,16 +29,26 @@ _FAULTS = {
     arpa_kernel.POSITIVE: "the log10 probability is above 0",
     arpa_kernel.UNKNOWN_WORD: "a word here is not among the 1-grams",
 }
-_TABLE_FAULTS = {
-    NO_CONTEXT: "this n-gram's context is not listed in the order below",
-    REPEATED: "this n-gram is listed twice",
+_TO_ARPA = "convert it with irstlm's `compile-lm --text=yes`"
+_OTHER_FORMATS = {  # by how their first lines start
+    b"iarpa": f"irstlm's iARPA, whose numbers are not ARPA's; {_TO_ARPA}",
+    b"qarpa": "irstlm's quantised qARPA; give the ARPA file that it was made from",
+    b"blmt": f"an irstlm binary; {_TO_ARPA}",
+    b"mmap lm ": "a KenLM binary; give the ARPA file it was built from",
 }
 
 
 def read_arpa(path: Path) -> tuple[np.ndarray, bytes, int]:
-    """The n-gram table, the words in order of their ids with a newline after each, the order."""
+    """The n-gram table, the words in order of their ids with a newline after each, the order.
+
+    The id after the last word's is a stand-in for unknown words, as likely as the rarest word.
+    """
     with open_bytes(path) as file:
         return _Reader(path, file).read()
+
+
+def _add(ngrams: np.ndarray, ids: np.ndarray, numbers: np.ndarray) -> int:
+    return add_ngrams(ngrams, ids, numbers, np.empty((3, AT_ONCE), np.int64))
 
 
 class _Block(NamedTuple):
@@ -64,47 +77,58 @@ class _Reader:
     def read(self) -> tuple[np.ndarray, bytes, int]:
         sizes, line = self._read_header()
         try:
-            ngrams = np.zeros(slots_for(sum(sizes)), NGRAM)
+            ngrams = np.zeros(slots_for(sum(sizes) + 1), NGRAM)
             words = np.zeros(2 * slots_for(sizes[0]), arpa_kernel.WORD)
         except MemoryError:
             raise InputError(
                 f"{self._path}: its {sum(sizes):,} n-grams do not fit in memory; prune it"
             ) from None
-        names: list[bytes] = []
         for order, size in enumerate(sizes, 1):
             if line != b"\\%d-grams:" % order:
                 self._fail(f"expected \\{order}-grams:")
-            for rows in one_ahead(self._read_section(order, size, words)):
-                if order == 1:
-                    names += [rows.block.text[start:end] for start, end in rows.places.tolist()]
-                if order == len(sizes):
-                    rows.numbers[:, 1] = np.nan
-                self._add(ngrams, rows)
+            section = self._read_section(order, size, words, order == len(sizes))
+            if order == 1:
+                names = self._add_unigrams(ngrams, list(section))
+            else:
+                for rows in one_ahead(section):
+                    if (row := _add(ngrams, rows.ids, rows.numbers)) < len(rows.ids):
+                        fault = "this n-gram's context is not listed in the order below"
+                        self._fail(fault, rows.block.line_at(rows.places[row, 0]))
             line = self._read_line()
         if line != b"\\end\\":
             self._fail("expected \\end\\")
-        spelled = b"\n".join([*names, b""])
+        return ngrams, "\n".join([*names, ""]).encode(), len(sizes)
+
+    def _add_unigrams(self, ngrams: np.ndarray, section: list[_Rows]) -> list[str]:
+        ids = np.concatenate([rows.ids[:, 0] for rows in section])
+        listed = np.concatenate([rows.numbers for rows in section])
         try:
-            spelled.decode()
+            names = [r.block.text[i:j].decode() for r in section for i, j in r.places.tolist()]
         except UnicodeDecodeError:
             raise InputError(f"{self._path}: not UTF-8 text; save it as UTF-8") from None
-        return ngrams, spelled, len(sizes)
+        names, numbers = list(dict.fromkeys(names)), listed[np.unique(ids, return_index=True)[1]]
+        if UNKNOWN in names:  # in KenLM, the last listing of this one word counts
+            numbers[names.index(UNKNOWN)] = listed[ids == names.index(UNKNOWN)][-1]
+        numbers = np.vstack([numbers, [rarest(names, numbers[:, 0]), np.nan]], dtype=np.float32)
+        _add(ngrams, np.arange(len(numbers), dtype=np.int32)[:, None], numbers)
+        return names
 
-    def _add(self, ngrams: np.ndarray, rows: _Rows) -> None:
-        fault, row = add_ngrams(ngrams, rows.ids, rows.numbers, np.empty((3, AT_ONCE), np.int64))
-        if fault != ADDED:
-            self._fail(_TABLE_FAULTS[fault], rows.block.line_at(rows.places[row, 0]))
-
-    def _read_section(self, order: int, size: int, words: np.ndarray) -> Iterator[_Rows]:
-        done = 0
+    def _read_section(
+        self, order: int, size: int, words: np.ndarray, is_highest: bool
+    ) -> Iterator[_Rows]:
+        done = next_id = 0
         while True:
             room = min(size - done, _ROWS)
             ids, numbers = np.empty((room, order), np.int32), np.empty((room, 2), np.float32)
             data, places = np.frombuffer(self._block.text, np.uint8), np.empty((room, 2), np.int64)
             stop, self._at, count = arpa_kernel.parse_lines(
-                data, self._at, words, done, ids, numbers, places
+                data, self._at, words, next_id, ids, numbers, places
             )
             done += count
+            if order == 1:
+                next_id = int(ids[:count].max(initial=next_id - 1)) + 1
+            if is_highest:
+                numbers[:, 1] = np.nan
             yield _Rows(self._block, ids[:count], numbers[:count], places[:count])
             if stop in _FAULTS:
                 self._fail(_FAULTS[stop].format(order=order))
@@ -117,11 +141,11 @@ class _Reader:
             self._fail(f"the {order}-grams end after {done:,} of {size:,}")
 
     def _read_header(self) -> tuple[list[int], bytes]:
-        if self._file.peek(64).startswith(b"mmap lm "):  # type: ignore[attr-defined]
-            raise InputError(
-                f"{self._path} is a KenLM binary; give the ARPA file it was built from"
-            )
-        if not any(self._read_line().endswith(b"\\data\\") for _ in range(_TITLE_LINES)):
+        first = self._read_line().removeprefix(codecs.BOM_UTF8) or self._read_line()
+        for start, name in _OTHER_FORMATS.items():
+            if first.startswith(start):
+                raise InputError(f"{self._path} is {name}")
+        if b"\\data\\" not in chain([first], (self._read_line() for _ in range(_TITLE_LINES))):
             raise InputError(
                 f"{self._path} is not an ARPA file in UTF-8: it has no \\data\\ line; "
                 "make one from text with `ctcdecode lm build`"

@@ -84,7 +84,7 @@ def parse_lines(
     """Read lines of one order from `data`, which ends in a line end, until something stops it.
 
     Each line gives a row of `ids`; of `numbers`, ln P and ln back-off; and of `places`, where its
-    last word starts and ends. Unigrams are added to `words`, from `next_id` on.
+    last word starts and ends. New unigrams are added to `words`, from `next_id` on.
 
     Returns:
         Why it stopped, the start of the line at which it did, and how many rows were filled.
@@ -114,7 +114,8 @@ def parse_lines(
             if entry.key == 0:
                 if order > 1:
                     return UNKNOWN_WORD, line, row
-                entry.key, entry.id = key, next_id + row
+                entry.key, entry.id = key, next_id
+                next_id += 1
             ids[row, position], places[row, 0], places[row, 1] = entry.id, start, at
 
         at, backoff = _skip_gap(data, at), 0.0

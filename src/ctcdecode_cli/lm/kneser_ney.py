@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import InputError
 from .arpa_writer import Rows, write_arpa
-from .model import END, START, UNKNOWN
+from .marks import END, START, UNKNOWN
 
 _UNKNOWN, _START, _END = range(3)
 _LINES_AT_ONCE = 1 << 16
@@ -41,7 +41,7 @@ def write_model(
     """
     if prune and (prune[0] or list(prune) != sorted(prune) or len(prune) > order):
         raise InputError(
-            "--prune-counts needs at most one count for each order, starting at 0 and never "
+            "`prune_counts` needs at most one count for each order, starting at 0 and never "
             "falling, such as 0,0,1"
         )
     ids: dict[str, int] = defaultdict(counter().__next__)

@@ -2,24 +2,15 @@
 
 import math
 import os
-import struct
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from ..files.paths import cache_path, digest, file_stamp
-from ..files.writing import write_atomically
-from .arpa import read_arpa
-from .ngrams import EMPTY, NGRAM, query_all
-
-START, END, UNKNOWN = "<s>", "</s>", "<unk>"
-
-_CACHE = "lm-1"  # a new number whenever the table's layout or hash changes
-_HEADER = struct.Struct("<32s3q8x")  # the source's stamp, the order, slots, bytes of words
-Compiled = tuple[np.ndarray, bytes, int]
+from .arpa_cache import load_arpa
+from .marks import END, IMPOSSIBLE, START, UNKNOWN
+from .ngrams import EMPTY, query_all
 
 
 class LanguageModel:
@@ -31,7 +22,7 @@ class LanguageModel:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self.ngrams, names, self.order = _load(self.path)
+        self.ngrams, names, self.order = load_arpa(self.path)
         self.words = names.decode().split("\n")[:-1]
         self.known = np.ones(len(self.words), bool)
         self.alpha = self.beta = self.unk_score_offset = None
@@ -43,18 +34,22 @@ class LanguageModel:
 
     @cached_property
     def unigrams(self) -> np.ndarray:
-        """Each word's natural log-probability with no history."""
-        return self._query(EMPTY, range(len(self.words)), in_turn=False)[0]
+        """ln P with no history: of each word, and then of the stand-in for unknown ones."""
+        return self._query(EMPTY, range(len(self.words) + 1), in_turn=False)[0]
 
     @cached_property
     def unknown(self) -> int:
-        """The word that stands for unknown ones: `<unk>`, or else the model's rarest."""
-        found = self.ids.get(UNKNOWN, self.ids.get(UNKNOWN.upper()))
-        if found is not None and self.unigrams[found] > -90:
-            return found
-        rarity = np.where(self.unigrams > -90, self.unigrams, np.inf)
-        rarity[[self.ids[mark] for mark in (START, END) if mark in self.ids]] = np.inf
-        return int(rarity.argmin())
+        """What the search scores an unknown word as.
+
+        `<unk>` may hold the probability of all unknown words together, as irstlm's does, and then
+        any short non-word would beat most words. So it serves only if no word is rarer.
+        """
+        is_fair = IMPOSSIBLE < self.unigrams[self._unk] <= self.unigrams[-1]
+        return self._unk if is_fair else len(self.words)
+
+    @cached_property
+    def _unk(self) -> int:
+        return self.ids.get(UNKNOWN, self.ids.get(UNKNOWN.upper(), len(self.words)))
 
     @cached_property
     def start_state(self) -> int:
@@ -64,7 +59,7 @@ class LanguageModel:
         """log10 P of each word, as ARPA counts. A `sentence` starts at `<s>` and adds `</s>`."""
         words = words.split() if isinstance(words, str) else words
         words = [*words, END] if sentence and END in self.ids else words
-        ids = [self.ids.get(word, self.unknown) for word in words]
+        ids = [self.ids.get(word, self._unk) for word in words]
         log_probs, _ = self._query(self.start_state if sentence else EMPTY, ids)
         return (log_probs / math.log(10)).tolist()
 
@@ -73,32 +68,3 @@ class LanguageModel:
     ) -> tuple[np.ndarray, int]:
         log_probs = np.empty(len(ids))
         return log_probs, query_all(self.ngrams, state, np.array(ids, np.int32), in_turn, log_probs)
-
-
-def _load(path: Path) -> Compiled:
-    """A cache that is stale, damaged or cannot be written only costs time."""
-    if not path.is_file():  # a pipe has no stamp
-        return _read_only(read_arpa(path))
-    stamp, name = digest(file_stamp(path)).encode(), digest(str(path.resolve()))
-    with suppress(OSError, ValueError, struct.error):
-        return _map(cache_path(_CACHE, name), stamp)
-    ngrams, names, order = compiled = read_arpa(path)
-    with suppress(OSError), write_atomically(cache_path(_CACHE, name)) as file:
-        file.write(_HEADER.pack(stamp, order, len(ngrams), len(names)))
-        file.write(ngrams.view(np.uint8).data)
-        file.write(names)
-    return _read_only(compiled)
-
-
-def _map(cached: Path, stamp: bytes) -> Compiled:
-    data = np.memmap(cached, np.uint8, "r").view(np.ndarray)
-    its_stamp, order, slots, name_bytes = _HEADER.unpack_from(data.data)
-    end = _HEADER.size + slots * NGRAM.itemsize
-    if its_stamp != stamp or len(data) != end + name_bytes:
-        raise ValueError("the cache is out of date")
-    return data[_HEADER.size : end].view(NGRAM), data[end:].tobytes(), order
-
-
-def _read_only(compiled: Compiled) -> Compiled:
-    compiled[0].flags.writeable = False  # like a mapped table, so that kernels are compiled once
-    return compiled

@@ -10,7 +10,6 @@ from ..runtime.hashtable import home, pair_key, probe
 from ..runtime.jit import inline_kernel, kernel
 
 EMPTY = -1
-ADDED, NO_CONTEXT, REPEATED = range(3)
 AT_ONCE = 512
 NGRAM = np.dtype(
     [
@@ -48,16 +47,16 @@ def query_all(
 
 
 @kernel
-def add_ngrams(
-    ngrams: np.ndarray, ids: np.ndarray, numbers: np.ndarray, slots: np.ndarray
-) -> tuple[int, int]:
+def add_ngrams(ngrams: np.ndarray, ids: np.ndarray, numbers: np.ndarray, slots: np.ndarray) -> int:
     """Add n-grams of one order, after all those of the orders below. `slots` is (3, AT_ONCE).
 
     A large table is far bigger than the processor's cache. So rows go down the tree together, a
     word at a time, and wait for memory at once and not in turn.
 
+    Of an n-gram that is listed twice the first counts, as in KenLM.
+
     Returns:
-        ADDED, or else a fault and the row that has it.
+        The first row whose context is not in the table, or else the number of rows.
     """
     last = ids.shape[1] - 1
     for first in range(0, len(ids), AT_ONCE):
@@ -69,7 +68,7 @@ def add_ngrams(
             for i in range(len(rows)):
                 contexts[i] = probe(ngrams, pair_key(contexts[i], rows[i, position]))
                 if ngrams[contexts[i]].key == 0:
-                    return NO_CONTEXT, first + i
+                    return first + i
         for i in range(len(rows)):
             suffixes[i] = ngrams[contexts[i]].shorter if last else EMPTY
         _fetch(ngrams, contexts, rows, last, slots[2])
@@ -83,11 +82,10 @@ def add_ngrams(
                     break
             key = pair_key(contexts[i], rows[i, last])
             ngram = ngrams[probe(ngrams, key)]
-            if ngram.key != 0:
-                return REPEATED, first + i
-            ngram.key, ngram.shorter = key, shorter
-            ngram.log_prob, ngram.backoff = numbers[first + i, 0], numbers[first + i, 1]
-    return ADDED, 0
+            if ngram.key == 0:
+                ngram.key, ngram.shorter = key, shorter
+                ngram.log_prob, ngram.backoff = numbers[first + i, 0], numbers[first + i, 1]
+    return len(ids)
 
 
 @kernel
