@@ -10,13 +10,19 @@ from .language import ENGLISH, has_dotless_i
 from .numerals import SCALES, say_numbers
 from .scripts import has_unspaced, is_segmented, split_unspaced
 
-_PLAIN = b"abcdefghijklmnopqrstuvwxyz' "
+# Most English needs only this table. It gives zero for the bytes that need the full rules.
+_PLAIN = bytes(
+    ord(c.lower()) if c.isalpha() or c == "'" else 0 if c in "0123456789&%<[`" else ord(" ")
+    for c in map(chr, range(128))
+).ljust(256)
 _MARKER = re.compile(  # other square brackets hold an editor's words, which are spoken
     r"<[^\s<>]+>|\[(?:[\w-]*noise|unk|sil(?:ence)?|laugh\w*|cough\w*|breath\w*|music|applause"
     r"|inaudible|unintelligible|crosstalk|blank_audio)\]",
     re.IGNORECASE,
 )
-_WRITTEN = re.compile(rf"[$£][\d.,]+\s+(?:{'|'.join(SCALES)})\b\S*|\S+", re.IGNORECASE)
+_WRITTEN = re.compile(  # Ethiopic has a sign of its own between words
+    rf"[$£][\d.,]+\s+(?:{'|'.join(SCALES)})\b\S*|[^\s፡]+፡*|፡+", re.IGNORECASE
+)
 # NFKC would cut up or change these letters of Thai, Lao, Armenian and Korean, and the accent that
 # people type for an apostrophe.
 _COMPATIBLE = re.compile("[^ำຳໜໝև\u3131-\u318e´]+")
@@ -53,27 +59,30 @@ def spoken_words(text: str, language: str = ENGLISH, *, say_codes: bool = False)
     In English, numbers and titles become words. Digits in a code such as `AB-1034` do so only with
     `say_codes`. Markers such as `<unk>` and `[noise]` are left out, as from a decoder's text.
     """
-    words = _words(text, language, say_codes)
-    if language != ENGLISH or ABBREVIATIONS.isdisjoint(words):
-        return words
-    return expand_abbreviations(words)
+    if language != ENGLISH:
+        return _words(text, language, say_codes)
+    if text.isascii() and "\0" not in (plain := text.encode().translate(_PLAIN).decode()):
+        words = plain.split()
+        if "'" in plain and (" '" in plain or plain[0] == "'"):
+            words = _unquote(words)
+    else:
+        words = _words(text, language, say_codes)
+    return words if ABBREVIATIONS.isdisjoint(words) else expand_abbreviations(words)
 
 
 def _words(text: str, language: str, say_codes: bool) -> list[str]:
     if not text.isascii():
         text = _COMPATIBLE.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
         text = text.replace("\u0e4d\u0e32", "ำ").replace("\u0ecd\u0eb2", "ຳ")  # typed in two parts
-        text = _without_signs(_INSIDE_WORDS.sub("", lower(text, language)), language, say_codes)
-    else:
-        text = text.lower() if language == ENGLISH else lower(text, language)
-        if text.encode().translate(None, _PLAIN):
-            text = _without_signs(text, language, say_codes)
+    text = _without_signs(lower(text, language), language, say_codes)
     words = text.split()
     return _unquote(words) if " '" in text or text.startswith("'") else words
 
 
 def _without_signs(text: str, language: str, say_codes: bool) -> str:
     text = _MARKER.sub(" ", text)
+    if not text.isascii():
+        text = _INSIDE_WORDS.sub("", text)
     if language == ENGLISH:
         text = say_numbers(text, say_codes).replace("&", " and ").replace("%", " percent ")
         text = text.translate(_SIGNS)
@@ -81,7 +90,7 @@ def _without_signs(text: str, language: str, say_codes: bool) -> str:
         parts = _INSIDE_NUMBERS.split(text)
         parts[::2] = [part.translate(_SIGNS) for part in parts[::2]]
         text = "".join(parts)
-    if any(joiner in text for joiner in _JOINERS):  # at the start of a word they join nothing
+    if _JOINERS[0] in text or _JOINERS[1] in text:  # at the start of a word they join nothing
         text = " ".join(word.lstrip(_JOINERS) for word in text.split())
     return text
 

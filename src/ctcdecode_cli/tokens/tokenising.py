@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import islice, pairwise
 
 from anyascii import anyascii
@@ -11,13 +11,13 @@ from rapidfuzz.distance import Levenshtein
 from ..errors import InputError
 from ..hypothesis import Spelling
 from ..text.language import ENGLISH
-from ..text.normalising import spoken_words, written_words
+from ..text.normalising import lower, spoken_words, written_words
 from ..text.phoneme_texts import are_ipa_texts, is_phoneme_text
 from ..text.phonemes import from_ipa, split_phoneme_text
 from ..text.pronunciation import pronounce, pronounce_each
 from ..text.scripts import has_unspaced, is_unspaced, split_unspaced
 from .subwords import is_byte
-from .symbols import PUNCTUATION, fold, has_both_cases, token_symbols
+from .symbols import PUNCTUATION, has_both_cases, token_symbols
 from .vocabulary import Vocabulary
 from .words import find_words
 
@@ -136,7 +136,7 @@ class _Cutter:
     """Cuts words into letters or subwords, longest first."""
 
     def __init__(self, vocabulary: Vocabulary, language: str) -> None:
-        self._fold = partial(fold, language=language)
+        self._language = language
         self._rest: dict[str, int] = {}
         self._first: dict[str, int] = {}
         for i, symbols in reversed(list(enumerate(token_symbols(vocabulary, self._fold)))):
@@ -150,6 +150,10 @@ class _Cutter:
         self._alphabet = frozenset("".join(self._anywhere))
         self._longest = max(map(len, self._anywhere), default=1)
         self.written = lru_cache(_REMEMBERED)(self._written)
+
+    def _fold(self, word: str) -> str:
+        """Unlike `symbols.fold` it keeps the Greek final sigma, which has a token of its own."""
+        return unicodedata.normalize("NFD", lower(word, self._language))
 
     def _written(self, written: str, *spoken: str) -> list[list[int]]:
         """A vocabulary with digits or punctuation of its own spells a word as it stands."""
