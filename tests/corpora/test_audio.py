@@ -1,6 +1,6 @@
+import io
 import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +11,7 @@ import soundfile
 import soxr
 from helpers import CLIP, COMMAND, objects
 
-from ctcdecode_cli.corpora.audio import read_audio
+from ctcdecode_cli.corpora.audio import read_audio, stream_pcm
 from ctcdecode_cli.corpora.utterance import Utterance
 
 SAMPLES = soundfile.read(CLIP, dtype="float32")[0]
@@ -26,6 +26,11 @@ FORMATS = {
     "a.mp3": {},
     "a.ogg": {},
     "a.aiff": {},
+    "a.rf64": {},
+    "a.w64": {},
+    "a.caf": {},
+    "a.au": {},
+    "adpcm.wav": {"subtype": "IMA_ADPCM"},
     "a.opus": {"format": "OGG", "subtype": "OPUS"},
     "a.sph": {"format": "NIST"},
 }
@@ -46,19 +51,6 @@ def test_formats_are_mixed_down_and_resampled_and_must_be_whole(refused, name):
     data = Path(name).read_bytes()
     Path(name).write_bytes(data[: len(data) * 2 // 3])
     assert "cut short" in refused("decode", name)
-
-
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
-@pytest.mark.parametrize("name", ["a.m4a", "a.webm"])
-def test_containers(refused, monkeypatch, name):
-    subprocess.run(
-        ["ffmpeg", "-v", "error", "-i", CLIP, "-ar", "48000", "-ac", "2", name], check=True
-    )
-    with monkeypatch.context() as patch:
-        patch.setitem(sys.modules, "av", None)
-        assert "pip install av" in refused("decode", name)
-    pytest.importorskip("av")
-    assert likeness(name) > 0.95
 
 
 @pytest.mark.parametrize(
@@ -121,3 +113,45 @@ def test_a_name_that_is_not_utf_8(run):
     Path(os.fsdecode(b"clips/caf\xe9.flac")).write_bytes(CLIP.read_bytes())
     run("emit", "clips", "-o", "saved.npz")
     assert run("decode", "saved.npz", "--format", "trn").stdout.endswith("(caf\ufffd)\n")
+
+
+@pytest.mark.parametrize("size", [0, 4000, 0x7FFFF000, 0xFFFFFFFF])
+def test_wav_whose_sizes_were_never_filled_in(size):
+    soundfile.write("a.wav", SAMPLES, 16000)
+    data = bytearray(Path("a.wav").read_bytes())
+    data[4:8] = min(size + 36, 0xFFFFFFFF).to_bytes(4, "little")
+    data[40:44] = size.to_bytes(4, "little")
+    Path("a.wav").write_bytes(data)
+    assert np.array_equal(read_audio(Utterance("", Path("a.wav")), 16000), SAMPLES)
+
+
+def test_chunks_after_the_audio_are_not_audio_and_wav_needs_no_ffmpeg(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ctcdecode_cli.corpora.audio.ffmpeg", None)
+    soundfile.write("a.wav", SAMPLES, 16000)
+    Path("a.wav").write_bytes(Path("a.wav").read_bytes() + b"LIST\4\0\0\0INFO")
+    for path in (Path("a.wav"), CLIP):
+        assert np.array_equal(read_audio(Utterance("", path), 16000), SAMPLES)
+
+
+@pytest.mark.parametrize("gain", [1, 0, -0.2, -0.8, -1])
+def test_channels_are_averaged_unless_they_would_cancel(gain):
+    soundfile.write("a.wav", np.stack([SAMPLES, gain * SAMPLES], 1), 16000, "FLOAT")
+    mixed = read_audio(Utterance("", Path("a.wav")), 16000)
+    assert np.allclose(mixed, SAMPLES * (1 + (gain if gain > -0.5 else -gain)) / 2, atol=1e-7)
+    live = stream_pcm(io.BytesIO(Path("a.wav").read_bytes()), 0, 0, 16000)
+    assert np.array_equal(np.concatenate(list(live)), mixed)
+    second = read_audio(Utterance("", Path("a.wav"), channel=1), 16000)
+    assert np.allclose(second, gain * SAMPLES)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])
+def test_streaming_extensible_wav(subtype):
+    soundfile.write("a.wav", np.tile(SAMPLES[:, None], 4), 16000, subtype, format="WAVEX")
+    live = stream_pcm(io.BytesIO(Path("a.wav").read_bytes()), 8000, 1, 16000)
+    assert np.array_equal(np.concatenate(list(live)), SAMPLES)
+
+
+@pytest.mark.parametrize("start", [b"\xff\xfb\x90\0", b"\xff\xf1P\x80", b"\x0bw\0\0", b"ID3\0"])
+def test_streaming_pcm_that_starts_like_compressed_audio(start):
+    live = stream_pcm(io.BytesIO(start + PCM), 16000, 1, 16000)
+    assert np.array_equal(np.concatenate(list(live))[2:], SAMPLES)

@@ -1,11 +1,15 @@
 """Where emissions come from, and the usual source: a model that hears audio."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..corpora.audio import duration, read_audio, stream_audio
+import numpy as np
+
+from ..corpora.audio import Samples, duration, stream_audio
 from ..corpora.utterance import Utterance
 from ..emissions.record import WINDOW_SECONDS, Emissions, Speller
 from ..errors import InputError, about
@@ -16,6 +20,7 @@ if TYPE_CHECKING:
     from ..models.base import AcousticModel
 
 _BATCH_SIZE = 64
+_RECORDINGS_AT_ONCE = 12  # under half of the number that the audio reader keeps decoded
 _MOST_BATCHES_AT_ONCE = 4  # on more cores, each batch gets more threads, and memory stays put
 
 
@@ -64,13 +69,26 @@ class AudioSource(Source):
         return {"model": self.name, "model_digest": self.model.identity}
 
     def plan(self, utterances: Sequence[Utterance]) -> list[list[int]]:
+        """Batches by estimated length. A recording's segments stay near each other in the order."""
+        lengths = [_seconds(u) if self.model.batch_seconds else 0.0 for u in utterances]
+        recordings: dict[Path | None, list[int]] = {}
+        for i, utterance in enumerate(utterances):
+            is_segment = utterance.start or utterance.end is not None
+            recordings.setdefault(utterance.path if is_segment else None, []).append(i)
+        groups = list(recordings.values())
+        return [
+            batch
+            for at in range(0, len(groups), _RECORDINGS_AT_ONCE)
+            for batch in self._batches(
+                {i: lengths[i] for group in groups[at : at + _RECORDINGS_AT_ONCE] for i in group}
+            )
+        ]
+
+    def _batches(self, lengths: dict[int, float]) -> list[list[int]]:
         """Batches of similar lengths under the model's cap, the longest first."""
-        if not self.model.batch_seconds:
-            return super().plan(utterances)
-        lengths = list(map(_seconds, utterances))
         batches: list[list[int]] = []
         room = 0
-        for i in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
+        for i in sorted(lengths, key=lambda i: -lengths[i]):
             if not room:
                 batches.append([])
                 fits = int(self.model.batch_seconds / max(lengths[i], 0.1))
@@ -89,31 +107,56 @@ class AudioSource(Source):
     def hear(self, batch: Sequence[Utterance]) -> list[Heard | InputError]:
         model = self.model
         model.use_threads(self._threads_each)
-        if len(batch) == 1 and _seconds(batch[0]) > WINDOW_SECONDS:
-            return [self.hear_stream(stream_audio(batch[0], model.sample_rate))]
         clips, results = {}, dict[int, Heard | InputError]()
         for i, utterance in enumerate(batch):
             try:
-                clip = read_audio(utterance, model.sample_rate)
-                with about(utterance.path):
-                    model.check_length(len(clip))
-                clips[i] = clip
+                if (clip := self._read_short(utterance)) is not None:
+                    clips[i] = clip
+                else:
+                    results[i] = self._hear(partial(stream_audio, utterance, model.sample_rate))
             except InputError as error:
                 results[i] = error
-        for i, emissions in zip(
-            clips, model.emit(list(clips.values())) if clips else [], strict=True
-        ):
-            results[i] = Heard([emissions], len(clips[i]) / model.sample_rate)
+        # The plan rested on estimates, so the cap is applied again to the real lengths.
+        seconds = {i: len(clip) / model.sample_rate for i, clip in clips.items()}
+        for part in self._batches(seconds):
+            for i, emissions in zip(part, model.emit([clips[i] for i in part]), strict=True):
+                results[i] = Heard([emissions], seconds[i])
         return [results[i] for i in range(len(batch))]
 
-    def hear_stream(self, blocks: Iterable[Any]) -> Heard:
-        def timed() -> Iterator[Any]:
-            for block in blocks:
+    def _read_short(self, utterance: Utterance) -> Samples | None:
+        """The utterance's samples, or None if they turn out too many for one forward pass."""
+        blocks, length = [], 0
+        for block in stream_audio(utterance, self.model.sample_rate):
+            blocks.append(block)
+            length += len(block)
+            if length > WINDOW_SECONDS * self.model.sample_rate:
+                return None
+        with about(utterance.path):
+            self.model.check_length(length)
+        return np.concatenate(blocks)
+
+    def hear_stream(self, blocks: Iterable[Samples]) -> Heard:
+        return self._hear(lambda: blocks)
+
+    def _hear(self, read: Callable[[], Iterable[Samples]]) -> Heard:
+        def timed() -> Iterator[Samples]:
+            heard.seconds = 0.0
+            for block in read():
                 heard.seconds += len(block) / self.model.sample_rate
                 yield block
 
-        heard = Heard(self.model.stream(timed()))
+        heard = Heard(_Repeatable(lambda: self.model.stream(timed())))
         return heard
+
+
+@dataclass
+class _Repeatable:
+    """Chunks that start afresh each time, since a batch is tried again if one member fails."""
+
+    start: Callable[[], Iterator[Emissions]]
+
+    def __iter__(self) -> Iterator[Emissions]:
+        return self.start()
 
 
 def _seconds(utterance: Utterance) -> float:
