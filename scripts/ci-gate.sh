@@ -3,6 +3,9 @@
 #
 #   ci-gate.sh CORPUS BASELINE.jsonl [options of `ctcdecode eval`...]
 #
+# CORPUS needs at least six utterances, or no difference could be significant, and later runs are
+# refused with status 2.
+#
 # With no baseline yet, a passing run becomes it. To accept a later model, copy
 # asr-results/results.jsonl over the baseline. The exit status is that of `ctcdecode eval`.
 set -euo pipefail
@@ -32,7 +35,8 @@ if [[ -e $out/summary.md ]]; then
     tee -a "${GITHUB_STEP_SUMMARY:-/dev/null}" <"$out/summary.md"
 fi
 if ((status == 0)) && [[ ! -e $baseline ]]; then
-    cp "$out/results.jsonl" "$baseline"
+    mkdir -p -- "$(dirname -- "$baseline")"
+    cp -- "$out/results.jsonl" "$baseline"
     echo "saved this run as the baseline: $baseline" >&2
 fi
 exit "$status"

@@ -8,7 +8,7 @@ import pytest
 from rapidfuzz.distance import Levenshtein
 
 from ctcdecode_cli.scoring.alternatives import convert_alternatives, parse_alternatives, resolve
-from ctcdecode_cli.scoring.rule import Rule
+from ctcdecode_cli.scoring.metric import Metric
 
 
 def made_up(rng, depth=2):
@@ -28,29 +28,29 @@ def made_up(rng, depth=2):
 
 @pytest.mark.parametrize("metric", ["wer", "cer"])
 def test_no_pair_of_readings_has_fewer_errors(metric):
-    rng, rule = random.Random(0), Rule(metric, verbatim=True)
+    rng, metric = random.Random(0), Metric(metric, verbatim=True)
     for _ in range(200):
         (reference, said), (hypothesis, heard) = made_up(rng), made_up(rng, 1)
-        found = resolve(rule, *(parse_alternatives(f"{t} z") for t in (reference, hypothesis)))
+        found = resolve(metric, *(parse_alternatives(f"{t} z") for t in (reference, hypothesis)))
         said, heard = ({f"{text} z".strip() for text in side} for side in (said, heard))
         assert found.reference in said and found.hypothesis in heard
-        assert Levenshtein.distance(*map(rule.split, found[:2])) == min(
-            Levenshtein.distance(rule.split(a), rule.split(b)) for a in said for b in heard
+        assert Levenshtein.distance(*map(metric.split, found[:2])) == min(
+            Levenshtein.distance(metric.split(a), metric.split(b)) for a in said for b in heard
         )
 
 
 def test_to_other_code_it_is_the_first_reading():
     text = pickle.loads(pickle.dumps(parse_alternatives("and/or {a {b/c} / d} { @ / e } f")))
     assert text == "and/or a b f"
-    assert resolve(Rule("wer"), text, "and or D, e f") == ("and/or d e f", "and or D, e f", 0)
+    assert resolve(Metric("wer"), text, "and or D, e f") == ("and/or d e f", "and or D, e f", 0)
 
 
 def test_a_word_left_out_counts_towards_the_length():
-    assert resolve(Rule("wer"), parse_alternatives("i (uh) go"), "i go") == ("i go", "i go", 1)
+    assert resolve(Metric("wer"), parse_alternatives("i (uh) go"), "i go") == ("i go", "i go", 1)
 
 
 def test_alternatives_are_pronounced_for_per():
-    rule, text = Rule("per"), parse_alternatives("the { cat / dog } (um)")
-    converted = convert_alternatives(rule, text, rule.convert([text])[0])
+    metric, text = Metric("per"), parse_alternatives("the { cat / dog } (um)")
+    converted = convert_alternatives(metric, text, metric.convert([text])[0])
     heard = "DH AH0 | D AO1 G"
-    assert resolve(rule, converted, heard) == (heard, heard, 2)
+    assert resolve(metric, converted, heard) == (heard, heard, 2)

@@ -6,6 +6,7 @@ import click
 
 from ..jobs.options import Request
 from . import help, options
+from .verdict import status_of
 
 
 @help.command(
@@ -38,46 +39,6 @@ def command(**values: Any) -> int:
 
     CORPUS is a LibriSpeech split, `demo`, a path, or saved emissions with --references.
     """
-    from dataclasses import asdict
-
-    from ..jobs.decoding import describe_run, open_decoder, open_rule
     from ..jobs.evaluate import evaluate
-    from ..jobs.inputs import open_corpus_source, thread_count
-    from ..output.figures import Figures
-    from ..runtime.cluster import join_cluster
-    from ..scoring.summary import Summary
-    from .verdict import check_gates, conclude
 
-    request = Request.of(values)
-    source, corpus = open_corpus_source(request)
-    decoder = open_decoder(request, source)
-    rule = open_rule(request, decoder)
-    baseline = check_gates(request, rule)
-    run = {
-        "corpus": corpus.name,
-        "limit": request.inputs.limit,
-        "shard": request.inputs.shard,
-        **describe_run(request, source),
-        **asdict(rule),
-    }
-    with join_cluster() as cluster:
-        done = evaluate(
-            source,
-            decoder,
-            corpus.utterances,
-            rule,
-            thread_count(request),
-            cluster,
-            request.output.results,
-            run,
-        )
-    if not cluster.leads:
-        return 0
-    measured: dict[str, Any] = {"wall_seconds": round(done.wall_seconds, 3)}
-    if source.has_times:
-        measured["audio_seconds"] = round(done.audio_seconds, 2)
-        measured["times_real_time"] = round(done.audio_seconds / done.wall_seconds, 1)
-    if done.resumed:
-        measured["resumed"] = done.resumed
-    figures = Figures(Summary(rule, done.rows), run, measured, full_size=corpus.full_size)
-    return conclude(request, figures, baseline)
+    return status_of(evaluate(Request.of(values)))

@@ -1,35 +1,57 @@
 """Decoding each input, and marking its errors where it has a transcript."""
 
+import logging
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..corpora.utterance import Utterance
+from ..decoders.base import Decoder
+from ..errors import InputError
 from ..output.transcription import Transcription
-from ..scoring.edits import Transcribed
-from .decoding import open_decoder, open_rule
+from .decoding import open_decoder
 from .delivery import deliver
+from .gates import warn_of_failures
 from .inputs import open_inputs, thread_count
+from .metrics import DecoderScorer
 from .options import Request
-from .references import convert_references, hypothesis_text
+from .references import reference_ids, references_of
 from .runner import decoding, process_in_order
+
+log = logging.getLogger(__name__)
 
 
 def decode(request: Request) -> int:
     """Returns the number of inputs that failed."""
     with open_inputs(request) as (source, utterances):
         decoder = open_decoder(request, source)
-        rule = open_rule(request, decoder)
-        texts = [u.text for u in utterances if u.text is not None]
-        references = (
-            dict(zip(texts, convert_references(rule, decoder, texts), strict=True)) if texts else {}
-        )
+        scorer = _open_scorer(request, decoder, utterances)
 
         def complete(utterance: Utterance, result: Transcription) -> Transcription:
             result = replace(result, phoneme_words=decoder.gives_phonemes)
-            if utterance.text is None:
+            if not scorer or utterance.id not in scorer.references:
                 return result
-            heard = hypothesis_text(rule, decoder, result.hypotheses[0])
-            scored = Transcribed(utterance.id, references[utterance.text], heard)
-            return replace(result, transcript=utterance.text, rule=rule, scored=scored)
+            [scored] = scorer.score_texts({utterance.id: scorer.text(result.hypotheses[0])})
+            if scored.error:
+                warn_of_failures([scored])
+                return result
+            return replace(result, transcript=utterance.text, rule=scorer.metric, scored=scored)
 
         outcomes = process_in_order(source, utterances, decoding(decoder), thread_count(request))
         return deliver(request, source, utterances, outcomes, complete)
+
+
+def _open_scorer(
+    request: Request, decoder: Decoder, utterances: Sequence[Utterance]
+) -> DecoderScorer | None:
+    """Transcripts that merely come with the audio never stand in the way of decoding it."""
+    references = references_of(utterances)
+    asked = request.inputs.references or request.text.metric
+    if not (ids := reference_ids(references)) and not asked:
+        return None
+    try:
+        return DecoderScorer(request.text, decoder, references, ids)
+    except InputError as error:
+        if asked:
+            raise
+        log.warning("errors are not marked: %s", error)
+        return None

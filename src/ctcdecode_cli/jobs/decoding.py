@@ -6,10 +6,8 @@ from .. import __version__
 from ..decoders import make_decoder
 from ..decoders.base import Decoder
 from ..errors import InputError
-from ..scoring.rule import Rule
 from ..search.word_lists import parse_hotword, read_hotwords
 from .options import Request, SearchOptions
-from .references import choose_rule
 from .sources import Source
 
 _FOR_THE_LM = ("lm_weight", "word_bonus", "lm_unit", "unknown_cost")
@@ -41,17 +39,6 @@ def describe_run(request: Request, source: Source) -> dict[str, Any]:
         **(request.search.digests() if request.output.results else {}),  # a large LM takes seconds
         "version": __version__,
     }
-
-
-def open_rule(request: Request, decoder: Decoder) -> Rule:
-    text = request.text
-    return choose_rule(
-        decoder,
-        text.metric,
-        stress=not text.ignore_stress,
-        boundaries=text.count_boundaries,
-        verbatim=text.verbatim,
-    )
 
 
 def _decoder_name(request: Request, source: Source) -> str:

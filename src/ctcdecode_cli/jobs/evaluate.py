@@ -1,10 +1,8 @@
 """Decoding a corpus for its error rate, with results kept as they come."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from ..corpora.utterance import Utterance
@@ -12,71 +10,92 @@ from ..decoders.base import Decoder
 from ..errors import InputError
 from ..files.paths import digest, file_stamp
 from ..files.progress import progress
-from ..runtime.cluster import Cluster
-from ..scoring.edits import Transcribed
-from ..scoring.rule import Rule
-from .references import convert_references, hypothesis_text, require_texts
-from .runner import decoding, process, process_together
+from ..output.figures import Figures
+from ..runtime.cluster import Cluster, join_cluster
+from ..scoring.results import open_journal
+from ..scoring.scorer import MISSING
+from ..scoring.summary import Summary
+from .decoding import describe_run, open_decoder
+from .gates import Gates
+from .inputs import open_corpus_source, thread_count
+from .metrics import DecoderScorer
+from .options import Request
+from .references import require_texts
+from .runner import Outcome, decoding, process, process_together
 from .sources import Heard, Source
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    rows: list[Transcribed]
-    audio_seconds: float  # decoded in this run, so without those resumed
-    wall_seconds: float
-    resumed: int
+def evaluate(request: Request) -> Figures | None:
+    """Writes the figures too. In a cluster, only the first process has them."""
+    source, corpus = open_corpus_source(request)
+    require_texts(corpus.utterances, "give `references`, or check the ids")
+    decoder = open_decoder(request, source)
+    scorer = DecoderScorer(request.text, decoder, corpus.references, corpus.ids)
+    gates = Gates(request.gates, scorer, corpus.references)
+    run = {
+        "corpus": corpus.name,
+        "limit": request.inputs.limit,
+        "shard": request.inputs.shard,
+        **describe_run(request, source),
+        **scorer.metric.describe(),
+    }
+    with join_cluster() as cluster, ExitStack() as stack:
+        journal = None
+        if request.output.results and cluster.leads:
+            stamps = {u.id: _stamp(u, scorer.references[u.id]) for u in corpus.utterances}
+            journal = stack.enter_context(open_journal(request.output.results, run, stamps))
+        earlier = cluster.gather(journal.done() if journal else {})[0]
+        rows = {row.id: row for row in scorer.score(earlier, converted=True)}
+        left = [u for u in corpus.utterances if u.id not in earlier]
+
+        started, seconds = time.perf_counter(), 0.0
+        outcomes = _decode(cluster, source, decoder, scorer, left, thread_count(request))
+        for outcome in progress(outcomes, "decoding", len(left)):
+            [row] = scorer.score_texts({outcome.utterance.id: outcome.result})
+            rows[row.id] = row
+            seconds += outcome.seconds
+            if journal:
+                journal.add(row, outcome.seconds)
+        wall = time.perf_counter() - started
+    if not cluster.leads:
+        return None
+
+    lacking = {name: InputError(MISSING) for name in corpus.ids if name not in rows}
+    rows |= {row.id: row for row in scorer.score_texts(lacking)}
+    measured: dict[str, Any] = {"wall_seconds": round(wall, 3)}
+    if source.has_times:
+        measured["audio_seconds"] = round(seconds, 2)
+        measured["times_real_time"] = round(seconds / wall, 1) if seconds else 0.0
+    if earlier:
+        measured["resumed"] = len(earlier)
+    summary = Summary(scorer.metric, [rows[name] for name in corpus.ids])
+    figures = Figures(summary, run, measured, full_size=corpus.full_size)
+    return gates.conclude(figures, request.output)
 
 
-def evaluate(
+def _decode(
+    cluster: Cluster,
     source: Source,
     decoder: Decoder,
+    scorer: DecoderScorer,
     utterances: Sequence[Utterance],
-    rule: Rule,
     threads: int,
-    cluster: Cluster,
-    results: Path | None,
-    run: dict[str, Any],
-) -> Evaluation:
-    """`run` describes the options; an existing `results` file is continued only if it agrees."""
-    texts = require_texts(utterances, "add it, or check the ids")
-    references = dict(zip(utterances, convert_references(rule, decoder, texts), strict=True))
+) -> Iterator[Outcome[str]]:
     decode = decoding(decoder)
 
     def work(batch: Sequence[tuple[Utterance, Heard]]) -> list[str]:
-        return [hypothesis_text(rule, decoder, hypotheses[0]) for hypotheses in decode(batch)]
+        return [scorer.text(hypotheses[0]) for hypotheses in decode(batch)]
 
-    def row(utterance: Utterance, result: str | InputError) -> Transcribed:
-        text, error = ("", str(result)) if isinstance(result, InputError) else (result, None)
-        return Transcribed(utterance.id, references[utterance], text, utterance.speaker, error)
-
-    with ExitStack() as stack:
-        journal, earlier = None, {}
-        if results and cluster.leads:
-            from ..scoring.results import open_journal
-
-            stamps = {u.id: _stamp(u, reference) for u, reference in references.items()}
-            journal = stack.enter_context(open_journal(results, run, stamps))
-            earlier = {name: str(kept.get("hypothesis")) for name, kept in journal.done.items()}
-        earlier = cluster.gather(earlier)[0]
-        rows = {u.id: row(u, earlier[u.id]) for u in utterances if u.id in earlier}
-        left = [u for u in utterances if u.id not in earlier]
-
-        started, seconds = time.perf_counter(), 0.0
-        outcomes = (
-            process(source, left, work, threads)
-            if cluster.size == 1
-            else process_together(cluster, source, left, work, threads)
-        )
-        for outcome in progress(outcomes, "decoding", len(left)):
-            rows[outcome.utterance.id] = row(outcome.utterance, outcome.result)
-            seconds += outcome.seconds
-            if journal:
-                journal.add(rows[outcome.utterance.id], outcome.seconds)
-    in_order = [rows[u.id] for u in utterances]
-    return Evaluation(in_order, seconds, time.perf_counter() - started, len(earlier))
+    if cluster.size == 1:
+        return process(source, utterances, work, threads)
+    return process_together(cluster, source, utterances, work, threads)
 
 
-def _stamp(utterance: Utterance, reference: str) -> str:
-    audio = file_stamp(utterance.path)[:2] if utterance.path.exists() else None
-    return digest(audio, utterance.start, utterance.end, reference)[:16]
+def _stamp(utterance: Utterance, reference: str | InputError) -> str | None:
+    """Changes with the audio or the reference. None if the audio cannot be reached."""
+    try:
+        audio = file_stamp(utterance.path)[:2]
+    except OSError:
+        return None
+    alternatives = getattr(reference, "pieces", None)
+    return digest(audio, utterance.start, utterance.end, reference, alternatives)[:16]

@@ -22,7 +22,7 @@ from ..runtime.parallel import usable_cores
 from .guard import guard
 from .head_start import get_a_head_start
 from .options import InputOptions, Request
-from .references import attach, read_references
+from .references import Selection, attach, read_references, select
 from .saved_source import SavedSource
 from .sources import AudioSource, Source
 
@@ -61,24 +61,17 @@ def open_inputs(
         yield saved or open_model(request, transcripts, searches), utterances
 
 
-def open_corpus_source(request: Request, takes_saved: bool = True) -> tuple[Source, Corpus]:
+def open_corpus_source(request: Request, takes_saved: bool = True) -> tuple[Source, Selection]:
     """For jobs with one result for a whole corpus, or for a shard of it."""
     inputs, name = request.inputs, request.inputs.corpus or ""
     if _is_saved(name) and not takes_saved:
         raise InputError(f"{name} holds emissions already; give a corpus")
     saved = _open_saved(request, [name]) if _is_saved(name) else None
     corpus = Corpus(name, saved.utterances) if saved else open_corpus(name, inputs.root)
-    utterances, size = corpus.utterances, corpus.full_size or len(corpus.utterances)
-    if inputs.references:
-        references = read_references(inputs.references, inputs.root)
-        utterances, size = attach(utterances, references), max(size, len(references.texts))
-    guard(request, utterances)
-    index, count = inputs.shard or (0, 1)
-    if not (utterances := utterances[: inputs.limit][index::count]):
-        raise InputError(f"shard {index}/{count} has no utterances; use fewer shards")
-    transcripts = [u.text for u in utterances if u.text and takes_saved]
-    source = saved or open_model(request, transcripts, searches=takes_saved)
-    return source, replace(corpus, utterances=utterances, full_size=size)
+    guard(request, corpus.utterances)
+    part = select(corpus, inputs)
+    transcripts = [u.text for u in part.utterances if u.text and takes_saved]
+    return saved or open_model(request, transcripts, searches=takes_saved), part
 
 
 def open_model(

@@ -1,91 +1,90 @@
-"""References from a corpus or a transcript file, and how a decoder's output meets them."""
+"""References from a corpus or a transcript file, and the part of a corpus that a run takes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..corpora import open_corpus
-from ..corpora.manifest import has_manifest_name
-from ..corpora.utterance import AUDIO_SUFFIXES, Utterance
+from ..corpora import is_corpus, open_corpus
+from ..corpora.utterance import Corpus, Utterance
 from ..errors import InputError, some
-from ..files.reading import open_bytes
-from ..hypothesis import Hypothesis
-from ..scoring.rule import Rule
+from ..scoring.pairing import renamed
 from ..scoring.transcripts import Transcripts, read_transcripts
-
-if TYPE_CHECKING:
-    from ..decoders.base import Decoder
+from .options import InputOptions
 
 
-def read_references(name: str, root: Path | None) -> Transcripts:
-    path = Path(name)
-    if path.is_file() and not _is_manifest(path):
-        return read_transcripts(path, "reference")
-    utterances = open_corpus(name, root).utterances
+@dataclass(frozen=True)
+class Selection:
+    """The part of a corpus that `limit` and `shard` choose."""
+
+    name: str
+    ids: list[str]  # of the utterances, and of the references that the corpus lacks
+    utterances: list[Utterance]
+    references: Transcripts  # of the whole corpus, so that every shard is scored alike
+    full_size: int
+
+
+def read_references(name: str, root: Path | None, format: str | None = None) -> Transcripts:
+    if format or (Path(name).exists() and not is_corpus(name)):
+        return read_transcripts(Path(name), "reference", format)
+    return references_of(open_corpus(name, root).utterances)
+
+
+def references_of(utterances: Sequence[Utterance]) -> Transcripts:
     return Transcripts(
         {u.id: u.text for u in utterances if u.text is not None},
         {u.id: u.speaker for u in utterances if u.speaker},
+        {u.id: u.text_error for u in utterances if u.text_error},
     )
 
 
+def reference_ids(references: Transcripts) -> list[str]:
+    """Those that cannot be read come last."""
+    return list(references.texts | references.errors)
+
+
 def attach(utterances: Sequence[Utterance], references: Transcripts) -> list[Utterance]:
+    references = renamed(references, {u.id for u in utterances})
+    texts, speakers, errors = references.texts, references.speakers, references.errors
     return [
-        replace(u, text=references.texts.get(u.id), speaker=references.speakers.get(u.id))
+        replace(
+            u,
+            text=texts.get(u.id),
+            speaker=speakers.get(u.id, u.speaker),
+            text_error=None if u.id in texts else errors.get(u.id),
+        )
         for u in utterances
     ]
 
 
 def require_texts(utterances: Sequence[Utterance], remedy: str) -> list[str]:
-    if missing := [u.id for u in utterances if u.text is None]:
+    """A transcript that exists but cannot be read is empty here. It fails its utterance alone."""
+    if missing := [u.id for u in utterances if u.text is None and not u.text_error]:
         raise InputError(f"there is no transcript for {some(missing, 3)}; {remedy}")
     return [u.text or "" for u in utterances]
 
 
-def choose_rule(decoder: "Decoder", metric: str | None, **settings: bool) -> Rule:
-    """What the model cannot tell apart, stress or word boundaries, is never counted."""
-    vocabulary = decoder.vocabulary
-    rule = Rule(metric or ("per" if decoder.gives_phonemes else "wer"), **settings)
-    if rule.metric != "per" and decoder.gives_phonemes:
-        raise InputError(
-            f"{rule.metric.upper()} needs words, and this model gives phonemes; "
-            "add --lexicon cmudict, or use --metric per"
-        )
-    if rule.metric != "per" or vocabulary.kind != "phonemes":
-        return rule
-    return replace(
-        rule,
-        stress=rule.stress and vocabulary.has_stress,
-        boundaries=rule.boundaries and vocabulary.has_words,
-        verbatim=rule.verbatim or not vocabulary.is_arpabet,
-    )
+def select(corpus: Corpus, inputs: InputOptions) -> Selection:
+    """Every reference belongs to the corpus, even if it has no audio or emissions.
 
-
-def convert_references(rule: Rule, decoder: "Decoder", texts: Sequence[str]) -> list[str]:
-    if rule.metric == "per" and rule.verbatim:
-        labels = [label for text in texts[:100] for label in rule.split(text)]
-        if 2 * sum(decoder.vocabulary.find(label) is None for label in labels) > len(labels):
-            raise InputError(
-                "the references are not in this model's phonemes, and only ARPAbet can be made "
-                "from words; give them as its tokens, with spaces between"
-            )
-    return rule.convert(texts)
-
-
-def hypothesis_text(rule: Rule, decoder: "Decoder", hypothesis: Hypothesis) -> str:
-    """The hypothesis in the rule's terms."""
-    if rule.metric != "per" or decoder.gives_phonemes:
-        return hypothesis.text
-    if decoder.vocabulary.kind == "phonemes":
-        return decoder.vocabulary.text(hypothesis.token_ids)
-    return rule.convert([hypothesis.text])[0]
-
-
-def _is_manifest(path: Path) -> bool:
-    """A manifest lists audio files, where a transcript file has only ids."""
-    with open_bytes(path) as file:
-        head = file.read(4096).lower()
-    if b'"id"' in head and b'"audio_filepath"' not in head:
-        return False
-    names_audio = any(suffix.encode() in head for suffix in AUDIO_SUFFIXES)
-    return path.name == "text.csv" or (has_manifest_name(path) and names_audio)
+    `limit` takes those that have first. Shards then follow the references' order, so the emissions
+    of one shard of a corpus are that same shard of its references.
+    """
+    utterances = corpus.utterances
+    if inputs.references:
+        references = read_references(inputs.references, inputs.root)
+        references = renamed(references, {u.id for u in utterances})
+        utterances = attach(utterances, references)
+    else:
+        references = references_of(utterances)
+    present = {u.id: u for u in utterances}
+    places = {name: place for place, name in enumerate(reference_ids(references))}
+    lacking = [name for name in places if name not in present]
+    ids = [*present, *lacking][: inputs.limit]
+    if lacking:
+        ids.sort(key=lambda name: places.get(name, len(places)))
+    index, count = inputs.shard or (0, 1)
+    ids = ids[index::count]
+    if not (chosen := [present[name] for name in ids if name in present]):
+        raise InputError(f"shard {index}/{count} has no utterances; use fewer shards")
+    full_size = max(corpus.full_size or 0, len(present) + len(lacking))
+    return Selection(corpus.name, ids, chosen, references, full_size)

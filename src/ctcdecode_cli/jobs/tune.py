@@ -1,6 +1,8 @@
 """Searching for the best LM weight and word bonus."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import json
+import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -10,10 +12,17 @@ from ..decoders.beam import BeamDecoder
 from ..emissions.record import Emissions
 from ..errors import InputError
 from ..files.progress import progress
+from ..files.writing import write_text
 from ..runtime.parallel import map_ahead
-from ..scoring.edits import Counts, Transcribed, count_edits
-from ..scoring.rule import Rule
-from .references import hypothesis_text
+from ..scoring.edits import Counts, count_edits
+from ..scoring.metric import Metric
+from ..scoring.scorer import MISSING
+from .decoding import open_decoder
+from .gates import warn_of_failures
+from .inputs import open_corpus_source, thread_count
+from .metrics import DecoderScorer
+from .options import Request
+from .references import require_texts
 from .runner import T, Work, decode_all, process
 from .sources import Heard, Source
 
@@ -23,7 +32,7 @@ _SAMPLE = 1000  # utterances
 _FINALISTS = 5
 _AT_ONCE = 64
 
-Example = tuple[Emissions, str]  # and its reference
+Example = tuple[str, Emissions]  # an utterance's id and its emissions
 
 
 @dataclass(frozen=True)
@@ -36,45 +45,79 @@ class Trial:
     def error_rate(self) -> float:
         return self.counts.error_rate
 
+    def plus(self, more: Counts) -> "Trial":
+        return Trial(self.lm_weight, self.word_bonus, Counts.total([self.counts, more]))
 
-def tune_on_corpus(
+
+def tune_corpus(request: Request) -> int:
+    """Writes the best trials, and returns the number of utterances that failed."""
+    if not request.search.lm:
+        raise InputError("there is nothing to tune without a language model; add `lm=FILE`")
+    source, corpus = open_corpus_source(request)
+    require_texts(corpus.utterances, "give `references`, or check the ids")
+    decoder = open_decoder(request, source)
+    assert isinstance(decoder, BeamDecoder)
+    scorer = DecoderScorer(request.text, decoder, corpus.references, corpus.ids)
+    present = {utterance.id for utterance in corpus.utterances}
+    errors = {name: InputError(MISSING) for name in corpus.ids if name not in present}
+    errors |= {name: e for name, e in scorer.references.items() if isinstance(e, InputError)}
+    usable = [utterance for utterance in corpus.utterances if utterance.id not in errors]
+    trials = _search(source, decoder, scorer, usable, errors, thread_count(request))
+    warn_of_failures(failed := scorer.score_texts(errors))
+    deleted = Counts.total(count_edits(scorer.metric, row) for row in failed)
+    trials = [trial.plus(deleted) for trial in trials]
+    with write_text(request.output.path) as file:
+        file.write(_render(request, trials, scorer.metric, source.name, corpus.name))
+    return len(failed)
+
+
+def _search(
     source: Source,
     decoder: BeamDecoder,
-    references: Mapping[Utterance, str],
-    rule: Rule,
+    scorer: DecoderScorer,
+    utterances: list[Utterance],
+    errors: dict[str, InputError],
     threads: int,
 ) -> list[Trial]:
-    """Trials on the whole corpus, best first. The model hears each utterance once.
+    """Trials, best first. The model hears each utterance once; those that fail go into `errors`.
 
     A large corpus is searched on an even sample, and only the best few trials go on to the rest.
     """
-    utterances = list(references)
-    sample = dict.fromkeys(utterances[i * len(utterances) // _SAMPLE] for i in range(_SAMPLE))
-    rest = [utterance for utterance in utterances if utterance not in sample]
+    chosen = {i * len(utterances) // _SAMPLE for i in range(_SAMPLE)}
+    sample = [utterance for i, utterance in enumerate(utterances) if i in chosen]
+    rest = [utterance for i, utterance in enumerate(utterances) if i not in chosen]
+
+    def results(some: list[Utterance], work: Work[T]) -> Iterator[T]:
+        for outcome in progress(process(source, some, work, threads), "decoding", len(some)):
+            if isinstance(outcome.result, InputError):
+                errors[outcome.utterance.id] = outcome.result
+            else:
+                yield outcome.result
 
     def examples(batch: Sequence[tuple[Utterance, Heard]]) -> list[Example]:
-        return [(heard.whole(), references[utterance]) for utterance, heard in batch]
+        return [(utterance.id, heard.whole()) for utterance, heard in batch]
 
-    heard = list(_results(source, list(sample), examples, threads))
-    trials = sorted(progress(tune(decoder, heard, rule, threads), "tuning"), key=_error_rate)
+    if not (heard := list(results(sample, examples))):
+        raise next(reversed(errors.values()))
+    trials = sorted(progress(tune(decoder, heard, scorer, threads), "tuning"), key=_error_rate)
     if not rest:
         return trials
     finalists = [decoder.reweighted(t.lm_weight, t.word_bonus) for t in trials[:_FINALISTS]]
 
     def judge(batch: Sequence[tuple[Utterance, Heard]]) -> list[tuple[Counts, ...]]:
         some = examples(batch)
-        return list(zip(*(_count(finalist, some, rule) for finalist in finalists), strict=True))
+        return list(zip(*(_count(finalist, some, scorer) for finalist in finalists), strict=True))
 
-    totals = map(Counts.total, zip(*_results(source, rest, judge, threads), strict=True))
+    judged = list(results(rest, judge))
     whole = (
-        Trial(trial.lm_weight, trial.word_bonus, Counts.total([trial.counts, more]))
-        for trial, more in zip(trials, totals, strict=False)
+        trial.plus(Counts.total(counts[i] for counts in judged))
+        for i, trial in enumerate(trials[:_FINALISTS])
     )
     return sorted(whole, key=_error_rate)
 
 
 def tune(
-    decoder: BeamDecoder, heard: Sequence[Example], rule: Rule, threads: int
+    decoder: BeamDecoder, heard: Sequence[Example], scorer: DecoderScorer, threads: int
 ) -> Iterator[Trial]:
     """A coarse grid, then ever smaller steps downhill."""
     tried: dict[tuple[float, float], float] = {}
@@ -83,7 +126,7 @@ def tune(
         weighted = decoder.reweighted(*point)
         parts = (heard[first : first + _AT_ONCE] for first in range(0, len(heard), _AT_ONCE))
         return Trial(
-            *point, Counts.total(c for part in parts for c in _count(weighted, part, rule))
+            *point, Counts.total(c for part in parts for c in _count(weighted, part, scorer))
         )
 
     def explore(weights: Sequence[float], bonuses: Sequence[float]) -> Iterator[Trial]:
@@ -106,23 +149,41 @@ def tune(
             )
 
 
-def _count(decoder: BeamDecoder, examples: Sequence[Example], rule: Rule) -> list[Counts]:
-    found = decode_all(decoder, [[emissions] for emissions, _ in examples])
-    return [
-        count_edits(rule, Transcribed("", reference, hypothesis_text(rule, decoder, best)))
-        for (best, *_others), (_, reference) in zip(found, examples, strict=True)
+def _count(
+    decoder: BeamDecoder, examples: Sequence[Example], scorer: DecoderScorer
+) -> list[Counts]:
+    found = decode_all(decoder, [[emissions] for _, emissions in examples])
+    texts = {name: scorer.text(best) for (name, _), (best, *_) in zip(examples, found, strict=True)}
+    return [count_edits(scorer.metric, row) for row in scorer.score_texts(texts)]
+
+
+def _render(request: Request, trials: list[Trial], metric: Metric, model: str, corpus: str) -> str:
+    """The trials, and the options that repeat the best one."""
+    best = {"lm_weight": trials[0].lm_weight, "word_bonus": trials[0].word_bonus}
+    options = shlex.join(
+        word
+        for name, values in (request.search.given() | best).items()
+        for value in (values if isinstance(values, tuple) else [values])
+        for word in _as_words(name, value)
+    )
+    rows = [
+        {"lm_weight": t.lm_weight, "word_bonus": t.word_bonus, "error_rate": t.error_rate}
+        for t in trials
     ]
+    if request.output.format == "json":
+        found = {**metric.describe(), **rows[0], "options": options, "model": model}
+        return json.dumps({**found, "trials": rows}) + "\n"
+    lines = [
+        f"{model} on {corpus}: the best of {len(trials)} trials ({metric})",
+        f"weight  bonus  {metric.name.upper():>7}",
+        *("{:6.2f} {:6.2f}  {:6.2f}%".format(*row.values()) for row in rows[:5]),
+        options,
+    ]
+    return "".join(f"{line}\n" for line in lines)
 
 
-def _results(
-    source: Source, utterances: list[Utterance], work: Work[T], threads: int
-) -> Iterator[T]:
-    for outcome in progress(
-        process(source, utterances, work, threads), "decoding", len(utterances)
-    ):
-        if isinstance(outcome.result, InputError):
-            raise outcome.result
-        yield outcome.result
+def _as_words(name: str, value: object) -> list[str]:
+    return [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
 
 
 def _error_rate(trial: Trial) -> float:

@@ -4,15 +4,19 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
+from ..files.writing import write_text
+from ..scoring.comparison import Comparison
 from ..scoring.edits import Counts
-from ..scoring.summary import Comparison, Summary
+from ..scoring.summary import Summary
 from .terminal import describe, printable
 
 Table = tuple[str, Sequence[str], list[Sequence[str]]]  # a title, column names, rows
 
 _LISTED = 10
+_SUFFIXES = {".json": "json", ".md": "markdown"}
 
 
 @dataclass(frozen=True)
@@ -22,22 +26,26 @@ class Figures:
     measured: dict[str, Any] = field(default_factory=dict)  # such as speed
     comparison: Comparison | None = None
     full_size: int | None = None
+    failed_gates: Sequence[str] = ()  # the reason for each
 
     @property
     def headline(self) -> str:
         summary = self.summary
         low, high = summary.interval
         return (
-            f"{summary.rule.metric.upper()} {summary.total.error_rate:.2f}%  "
+            f"{summary.metric.name.upper()} {summary.total.error_rate:.2f}%  "
             f"(95% interval {low:.2f} to {high:.2f}, by {summary.resampled})"
         )
 
     def facts(self) -> Iterator[tuple[str, str]]:
         summary, run = self.summary, self.run
-        yield "Errors", f"{describe(summary.total, summary.rule.unit)}; {summary.rule}"
+        yield "Errors", f"{describe(summary.total, summary.metric.unit)}; {summary.metric}"
         count = len(summary.rows)
         part = f" of {self.full_size:,}" if self.full_size and self.full_size > count else ""
         yield "Corpus", f"{run['corpus']}, {count:,}{part} utterances"
+        if "hypothesis_format" in run:
+            said, heard = run["reference_format"], run["hypothesis_format"]
+            yield "Read as", f"{said} references, {heard} hypotheses"
         if "model" in run:
             settings = "".join(f", {key} {value}" for key, value in run.get("options", {}).items())
             yield "Model", f"{run['model']}, {run.get('decoder')} decoder{settings}"
@@ -49,15 +57,17 @@ class Figures:
         if resumed := self.measured.get("resumed"):
             yield "Resumed", f"{resumed:,} utterances were done already"
         if other := self.comparison:
-            before = f"{other.baseline_error_rate:.2f}% on {other.utterances:,} utterances"
+            before = f"{other.before.total.error_rate:.2f}% on {len(other.rows):,} utterances"
             test = f"p = {other.p_value:.2g} by {other.paired_by}: {other.verdict}"
             yield "Baseline", f"{before}; {other.difference:+.2f} points, {test}"
         if summary.failed:
-            yield "Failed", f"{len(summary.failed):,} utterances, counted as deleted"
+            unscored = sum(not row.reference for row in summary.failed)
+            how = f"; {unscored:,} of them have no reference to count" if unscored else ""
+            yield "Failed", f"{len(summary.failed):,} utterances, counted as deleted{how}"
 
     def tables(self) -> Iterator[Table]:
         summary = self.summary
-        columns = ["error rate", "errors", summary.rule.unit]
+        columns = ["error rate", "errors", summary.metric.unit]
         if summary.speakers:
             ranked = sorted(summary.speakers.items(), key=lambda item: -item[1].error_rate)
             yield "By speaker", ["speaker", *columns], [[s, *_cells(c)] for s, c in ranked]
@@ -68,10 +78,20 @@ class Figures:
         yield "Worst utterances", ["id", *columns], rows
 
 
+def write_figures(
+    figures: Figures, path: Path | None, format: str | None, details: bool = False
+) -> None:
+    """With no format given, the path's suffix chooses it."""
+    format = format or _SUFFIXES.get(path.suffix.lower() if path else "")
+    render = {"json": as_json, "markdown": as_markdown, "samples": as_samples}.get(format or "")
+    with write_text(path) as file:
+        file.write(render(figures) if render else as_text(figures, details))
+
+
 def as_json(figures: Figures) -> str:
     summary, other = figures.summary, figures.comparison
     fields = {
-        "metric": summary.rule.metric,
+        "metric": summary.metric.name,
         **_numbers(summary.total),
         "interval": summary.interval,
         "interval_by": summary.resampled,
@@ -80,7 +100,7 @@ def as_json(figures: Figures) -> str:
         "failed": [{"id": row.id, "error": row.error} for row in summary.failed],
         **figures.run,
         **figures.measured,
-        **({"baseline": {**asdict(other), "verdict": other.verdict}} if other else {}),
+        **({"baseline": _baseline(other)} if other else {}),
         "speakers": {name: _numbers(counts) for name, counts in summary.speakers.items()},
         "confusions": [
             {"reference": said, "hypothesis": heard, "count": count}
@@ -111,14 +131,23 @@ def as_markdown(figures: Figures) -> str:
     return "\n".join(lines) + "\n"
 
 
-def as_samples(figures: Figures) -> Iterator[str]:
-    for row in figures.summary.rows:
-        said, heard = row.reference, row.hypothesis
-        if figures.summary.rule.metric != "per":
-            rule = figures.summary.rule
-            joint = " " if rule.metric == "wer" else ""
-            said, heard = joint.join(rule.split(said)), joint.join(rule.split(heard))
-        yield f"Expected: {said}\nGot     : {heard}\n\n"
+def as_samples(figures: Figures) -> str:
+    show = figures.summary.metric.show
+    return "".join(
+        f"Expected: {show(row.reference)}\nGot     : {show(row.hypothesis)}\n\n"
+        for row in figures.summary.rows
+    )
+
+
+def _baseline(other: Comparison) -> dict[str, Any]:
+    return {
+        "baseline_error_rate": other.before.total.error_rate,
+        "difference": other.difference,
+        "p_value": other.p_value,
+        "paired_by": other.paired_by,
+        "utterances": len(other.rows),
+        "verdict": other.verdict,
+    }
 
 
 def _numbers(counts: Counts) -> dict[str, float]:

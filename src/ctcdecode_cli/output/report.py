@@ -13,7 +13,7 @@ def write_report(figures: Figures, path: Path) -> None:
     data = {
         "headline": figures.headline,
         "facts": list(figures.facts()),
-        "unit": summary.rule.unit,
+        "unit": summary.metric.unit,
         "tables": list(figures.tables()),
         "confusions": [[*pair, count] for pair, count in summary.confusions.most_common(3000)],
         "utterances": [
@@ -24,7 +24,7 @@ def write_report(figures: Figures, path: Path) -> None:
                 "errors": counts.errors,
                 "length": counts.reference_length,
                 "failure": row.error,
-                "pairs": [a if a == b else [a, b] for a, b in align_units(summary.rule, row)],
+                "pairs": [a if a == b else [a, b] for a, b in align_units(summary.metric, row)],
             }
             for row, counts in zip(summary.rows, summary.counts, strict=True)
         ],

@@ -16,18 +16,18 @@ _DOUBTFUL = 0.05  # the geometric mean of a word's tokens' confidences, below wh
 
 def render_text(result: Transcription) -> Iterator[str]:
     """With colour codes, which are stripped unless they go to a terminal."""
-    yield click.style(printable(result.id), bold=True) + f"  (model: {printable(result.model)})\n"
+    yield click.style(printable(result.id), bold=True) + f"  ({result.settings})\n"
     if result.is_alignment:
         yield from _word_table(result)
     elif result.rule and result.scored:
         counts = count_edits(result.rule, result.scored)
         yield f"Text: {printable(result.transcript or '')}\n\n"
         pairs: Iterable[Pair] = align_units(result.rule, result.scored)
-        if result.ipa and result.rule.metric == "per":
+        if result.ipa and result.rule.name == "per":
             pairs = ((said and to_ipa(said), heard and to_ipa(heard)) for said, heard in pairs)
-        yield from _aligned(pairs, gap="" if result.rule.metric == "cer" else " ")
+        yield from _aligned(pairs, gap="" if result.rule.name == "cer" else " ")
         rule = result.rule
-        yield f"{rule.metric.upper()} {counts.error_rate:.2f}%  ({rule})\n"
+        yield f"{rule.name.upper()} {counts.error_rate:.2f}%  ({rule})\n"
         yield describe(counts, rule.unit) + "\n"
     elif len(result.hypotheses) == 1:
         yield printable(result.text(result.hypotheses[0])) + "\n"

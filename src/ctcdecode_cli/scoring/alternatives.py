@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..errors import InputError
-from .rule import Rule
+from .metric import Metric
 
 MAX_UNITS = 200_000  # in one text with alternatives
 MAX_STORED_COSTS = 1 << 27
@@ -77,20 +77,20 @@ def _add_words(pieces: list[Piece], words: str, ends: tuple[int, ...]) -> tuple[
     return ends
 
 
-def convert_alternatives(rule: Rule, text: Alternatives, converted: str) -> Alternatives:
-    """`converted`, which is the first reading in the rule's terms, with the others in them too."""
+def convert_alternatives(metric: Metric, text: Alternatives, converted: str) -> Alternatives:
+    """`converted`, the first reading in the metric's terms, with the others in them too."""
     result = Alternatives(converted)
     result.pieces = text.pieces
     if converted != text:
         written = [piece.text or piece.left_out for piece in text.pieces]
         result.pieces = [
             replace(piece, left_out=new) if piece.left_out else replace(piece, text=new)
-            for piece, new in zip(text.pieces, rule.convert(written), strict=True)
+            for piece, new in zip(text.pieces, metric.convert(written), strict=True)
         ]
     return result
 
 
-def resolve(rule: Rule, reference: str, hypothesis: str) -> Reading:
+def resolve(metric: Metric, reference: str, hypothesis: str) -> Reading:
     """The readings of two converted texts that have the fewest errors between them.
 
     Among those it takes the ones that sclite's weights prefer.
@@ -101,25 +101,27 @@ def resolve(rule: Rule, reference: str, hypothesis: str) -> Reading:
         text.pieces if isinstance(text, Alternatives) else [Piece(text)]
         for text in (reference, hypothesis)
     )
-    said = _best_chain(rule, said, heard)
-    heard = _best_chain(rule, heard, [Piece(_joined(rule, said))])
-    left_out = sum(len(rule.split(_bare(piece.left_out))) for piece in (*said, *heard))
-    return Reading(_joined(rule, said), _joined(rule, heard), left_out)
+    said = _best_chain(metric, said, heard)
+    heard = _best_chain(metric, heard, [Piece(_joined(metric, said))])
+    left_out = sum(len(metric.split(_bare(piece.left_out))) for piece in (*said, *heard))
+    return Reading(_joined(metric, said), _joined(metric, heard), left_out)
 
 
 def _bare(text: str) -> str:
     return text[1:-1] if _OPTIONAL.fullmatch(text) else text
 
 
-def _joined(rule: Rule, chain: Sequence[Piece]) -> str:
-    return _space(rule).join(_bare(piece.text) for piece in chain if piece.text)
+def _joined(metric: Metric, chain: Sequence[Piece]) -> str:
+    return _space(metric).join(_bare(piece.text) for piece in chain if piece.text)
 
 
-def _space(rule: Rule) -> str:
-    return " | " if rule.metric == "per" else " "
+def _space(metric: Metric) -> str:
+    return " | " if metric.name == "per" else " "
 
 
-def _best_chain(rule: Rule, pieces: Sequence[Piece], others: Sequence[Piece]) -> Sequence[Piece]:
+def _best_chain(
+    metric: Metric, pieces: Sequence[Piece], others: Sequence[Piece]
+) -> Sequence[Piece]:
     """The reading of `pieces` that is nearest to some reading of `others`.
 
     This is the edit distance's table, a row at a time. Each of `others` has a column for its start
@@ -131,11 +133,13 @@ def _best_chain(rule: Rule, pieces: Sequence[Piece], others: Sequence[Piece]) ->
         return pieces
     import numpy as np
 
-    between = list(rule.split(f"a{_space(rule)}b")[1:-1])  # a word boundary, if those are counted
+    between = list(
+        metric.split(f"a{_space(metric)}b")[1:-1]
+    )  # a word boundary, if those are counted
     numbers: dict[str, int] = {}
 
     def units(piece: Piece) -> list[int]:
-        found = list(rule.split(_bare(piece.text))) if piece.text else []
+        found = list(metric.split(_bare(piece.text))) if piece.text else []
         return [numbers.setdefault(unit, len(numbers)) for unit in found and found + between]
 
     down, across = list(map(units, pieces)), list(map(units, others))

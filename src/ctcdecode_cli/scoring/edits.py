@@ -8,7 +8,7 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
-from .rule import Rule
+from .metric import Metric
 
 Pair = tuple[str | None, str | None]  # a reference unit and a hypothesis unit, either one missing
 
@@ -42,32 +42,36 @@ class Counts:
 
 @dataclass(slots=True)
 class Transcribed:
-    """An utterance's reference and hypothesis, both converted by the rule."""
+    """An utterance's reference and hypothesis, both converted by the metric."""
 
     id: str
     reference: str
     hypothesis: str
     speaker: str | None = None
-    error: str | None = None  # why there is no hypothesis
+    error: str | None = None  # why the utterance failed
+    left_out: int = 0  # units of optional words that were not said, which count as correct
 
 
-def count_edits(rule: Rule, row: Transcribed, confusions: Counter[Pair] | None = None) -> Counts:
+def count_edits(
+    metric: Metric, row: Transcribed, confusions: Counter[Pair] | None = None
+) -> Counts:
     """Substituted pairs are added to `confusions`."""
-    reference, hypothesis = rule.split(row.reference), rule.split(row.hypothesis)
+    reference, hypothesis = metric.split(row.reference), metric.split(row.hypothesis)
+    length = len(reference) + row.left_out
     if reference == hypothesis:
-        return Counts(0, 0, 0, len(reference))
+        return Counts(0, 0, 0, length)
     edits: list[Any] = Levenshtein.editops(*_numbered(reference, hypothesis)).as_list()
     swapped = [(reference[i], hypothesis[j]) for kind, i, j in edits if kind == "replace"]
     if confusions is not None:
         for pair in swapped:
             confusions[pair] = confusions.get(pair, 0) + 1
     deletions = (len(edits) - len(swapped) + len(reference) - len(hypothesis)) // 2
-    return Counts(len(swapped), deletions, len(edits) - len(swapped) - deletions, len(reference))
+    return Counts(len(swapped), deletions, len(edits) - len(swapped) - deletions, length)
 
 
-def align_units(rule: Rule, row: Transcribed) -> Iterator[Pair]:
+def align_units(metric: Metric, row: Transcribed) -> Iterator[Pair]:
     """The alignment that `count_edits` counts."""
-    reference, hypothesis = rule.split(row.reference), rule.split(row.hypothesis)
+    reference, hypothesis = metric.split(row.reference), metric.split(row.hypothesis)
     blocks: list[Any] = Levenshtein.opcodes(*_numbered(reference, hypothesis)).as_list()
     for kind, i, i_end, j, j_end in blocks:
         said: Sequence[str | None] = (

@@ -9,11 +9,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..errors import InputError, some
-from ..text.phoneme_texts import are_ipa_texts, are_phoneme_texts, are_symbol_texts
 from . import nist
-from .edits import Transcribed
-from .rule import Rule
-from .transcripts import Transcripts, by_line, read_transcripts, same_run
+from .results import same_run
+from .transcripts import Transcripts, by_line, read_transcripts
 
 log = logging.getLogger(__name__)
 
@@ -47,12 +45,7 @@ def match(references: Transcripts, hypotheses: Transcripts) -> tuple[Transcripts
     elif references.lines and hypotheses.lines and _have_no_ids(references, hypotheses):
         references, hypotheses = _pair_by_line(references.lines, hypotheses.lines)
     wanted = references.texts | references.errors
-    if new := match_ids(wanted, hypotheses.texts | hypotheses.errors):
-        texts, speakers, errors = (
-            {new.get(name, name): value for name, value in table.items()}
-            for table in (hypotheses.texts, hypotheses.speakers, hypotheses.errors)
-        )
-        hypotheses = replace(hypotheses, texts=texts, speakers=speakers, errors=errors)
+    hypotheses = renamed(hypotheses, wanted)
     extra = [name for name in hypotheses.texts if name not in wanted]
     if not wanted or (extra and len(extra) == len(hypotheses.texts)):
         raise InputError(
@@ -65,6 +58,17 @@ def match(references: Transcripts, hypotheses: Transcripts) -> tuple[Transcripts
             "%d hypotheses have no reference, and are left out: %s", len(extra), some(extra)
         )
     return references, hypotheses
+
+
+def renamed(transcripts: Transcripts, wanted: Collection[str]) -> Transcripts:
+    """Under the wanted ids, where the file wrote them another way."""
+    if not (new := match_ids(wanted, transcripts.texts | transcripts.errors)):
+        return transcripts
+    texts, speakers, errors = (
+        {new.get(name, name): value for name, value in table.items()}
+        for table in (transcripts.texts, transcripts.speakers, transcripts.errors)
+    )
+    return replace(transcripts, texts=texts, speakers=speakers, errors=errors)
 
 
 def match_ids(wanted: Collection[str], given: Collection[str]) -> dict[str, str]:
@@ -168,39 +172,3 @@ def _pair_by_line(said: list[str], heard: list[str]) -> tuple[Transcripts, Trans
         if not references.texts[name] and not hypotheses.texts[name]:
             del references.texts[name], hypotheses.texts[name]
     return references, hypotheses
-
-
-def rule_for_files(
-    references: Transcripts, hypotheses: Transcripts, metric: str | None, **given: bool
-) -> Rule:
-    """Results are scored as `eval` scored them, unless told otherwise."""
-    earlier = hypotheses.run or {}
-    sides = references.texts.values(), hypotheses.texts.values()
-    if not metric and earlier.get("metric") in ("per", "wer", "cer"):
-        metric = earlier["metric"]
-    phonemes = any(are_phoneme_texts(side) or are_ipa_texts(side) for side in sides)
-    metric = metric or ("per" if phonemes else "wer")
-    other_phones = metric == "per" and all(map(are_symbol_texts, sides))
-    return Rule(
-        metric,
-        stress=given["stress"] and earlier.get("stress") is not False,
-        boundaries=given["boundaries"] or earlier.get("boundaries") is True,
-        verbatim=given["verbatim"] or earlier.get("verbatim") is True or other_phones,
-    )
-
-
-def pair(
-    rule: Rule, references: Transcripts, hypotheses: Transcripts
-) -> tuple[list[Transcribed], list[str]]:
-    """A row for each reference, and the ids of the hypotheses that have none."""
-    references, hypotheses = match(references, hypotheses)
-    texts = hypotheses.texts
-    extra = [name for name in texts if name not in references.texts]
-    ids = list(references.texts)
-    said = rule.convert(list(references.texts.values()))
-    heard = rule.convert([texts.get(name, "") for name in ids])
-    speakers = hypotheses.speakers | references.speakers
-    errors = dict.fromkeys(references.texts.keys() - texts.keys(), "missing hypothesis")
-    errors |= hypotheses.errors
-    rows = map(Transcribed, ids, said, heard, map(speakers.get, ids), map(errors.get, ids))
-    return list(rows), extra

@@ -22,8 +22,8 @@ from ..files.tables import (
     unique_keys,
 )
 from . import nist
+from .results import RESULTS_KEY, read_results
 
-RESULTS_KEY, RESULTS_FORMAT = "ctcdecode_results", 1
 FORMATS = ("kaldi", "lines", "table", "json", "trn", "ctm", "stm")
 
 _BY_SUFFIX = dict.fromkeys(SUFFIXES, "table") | {".jsonl": "json"}
@@ -186,35 +186,6 @@ def _from_recordings(recordings: nist.Recordings, format: str) -> Transcripts:
         else:
             result.texts[name] = nist.joined(items)
     return result
-
-
-def read_results(path: Path, text: str) -> tuple[dict[str, Any] | None, list[dict[str, Any]]]:
-    """JSON rows with ids, and the run's description if they are a results file."""
-    if RESULTS_KEY in text[:100] and not text.rstrip().endswith("}"):
-        text = text[: text.rfind("\n") + 1]  # the run was killed in the middle of a line
-    run, rows = None, []
-    for line, row in read_objects(path, text):
-        if RESULTS_KEY in row:
-            if row[RESULTS_KEY] != RESULTS_FORMAT or not isinstance(row.get("run"), dict):
-                raise InputError(f"{path} was written by a later ctcdecode; upgrade to read it")
-            if run and not same_run(run, row["run"]):
-                raise InputError(f"{path} joins runs with different options; keep them apart")
-            run = row["run"]
-        elif isinstance(row.get("id"), str | int):
-            rows.append({**row, "id": str(row["id"])})
-        else:
-            raise InputError(f'{path}, line {line}: no "id"; give a file written by --results')
-    return run, rows
-
-
-def differences(one: dict[str, Any], other: dict[str, Any]) -> list[str]:
-    """How two runs differ. A later release goes on from an earlier one's results."""
-    return sorted(key for key in one | other if one.get(key) != other.get(key) and key != "version")
-
-
-def same_run(one: dict[str, Any], other: dict[str, Any]) -> bool:
-    """Whether two results files are parts of one evaluation."""
-    return differences(one, other) in ([], ["shard"])
 
 
 def _from_json(path: Path, text: str, side: str) -> Transcripts:
