@@ -20,7 +20,7 @@ def find_words(ids: Sequence[int], vocabulary: Vocabulary, *, finest: bool = Fal
     by_character = has_unspaced(text) and (finest or not is_segmented(text))
     if not by_character and len(labels := text.split()) == len(ends):
         return list(zip(labels, ends, strict=True))
-    words = []
+    words: list[tuple[str, int]] = []
     for start, end in pairwise([0, *ends]):
         text = vocabulary.text(ids[start:end])
         parts = split_unspaced(text) if by_character else text.split()
