@@ -34,7 +34,7 @@ def decode(request: Request) -> int:
             if scored.error:
                 warn_of_failures([scored])
                 return result
-            return replace(result, transcript=utterance.text, rule=scorer.metric, scored=scored)
+            return replace(result, transcript=utterance.text, metric=scorer.metric, scored=scored)
 
         outcomes = process_in_order(source, utterances, decoding(decoder), thread_count(request))
         return deliver(request, source, utterances, outcomes, complete)

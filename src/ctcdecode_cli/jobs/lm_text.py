@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..corpora import is_corpus, open_corpus
 from ..files.reading import read_lines
-from ..scoring.rule import Rule
+from ..scoring.metric import Metric
 from ..text.language import settle_language
 from ..text.normalising import spoken_words
 from ..text.scripts import is_segmented, join_words, mostly_unspaced, sample, split_unspaced
@@ -34,7 +34,7 @@ def read_sentences(
     else:
         lines = [utterance.text or "" for utterance in open_corpus(name, root).utterances]
     if unit == "phonemes":
-        return map(str.split, Rule("per", verbatim=verbatim).convert(lines))
+        return map(str.split, Metric("per", verbatim=verbatim).convert(lines))
     language = settle_language(language, lines)
     sentences = (line.split() if verbatim else spoken_words(line, language) for line in lines)
     if mostly_unspaced(lines) and not is_segmented(" ".join(sample(lines))):

@@ -21,13 +21,13 @@ def render_json(result: Transcription) -> Iterator[str]:
         head["decisions"] = dict(result.decisions)
     if not result.has_times:
         head["time_unit"] = "frames"
-    if result.rule and result.scored:
+    if result.metric and result.scored:
         reference = clean(" ".join(result.scored.reference.split()))
         head["reference"] = (
-            to_ipa(reference) if result.ipa and result.rule.metric == "per" else reference
+            to_ipa(reference) if result.ipa and result.metric.name == "per" else reference
         )
-        head["metric"] = result.rule.metric
-        head["error_rate"] = count_edits(result.rule, result.scored).error_rate
+        head["metric"] = result.metric.name
+        head["error_rate"] = count_edits(result.metric, result.scored).error_rate
     yield _dumps(head)[:-1] + ', "hypotheses": ['
     for rank, hypothesis in enumerate(result.hypotheses):
         scores = {key: getattr(hypothesis, key) for key in ("score", "acoustic_score", "lm_score")}

@@ -19,16 +19,16 @@ def render_text(result: Transcription) -> Iterator[str]:
     yield click.style(printable(result.id), bold=True) + f"  ({result.settings})\n"
     if result.is_alignment:
         yield from _word_table(result)
-    elif result.rule and result.scored:
-        counts = count_edits(result.rule, result.scored)
+    elif result.metric and result.scored:
+        counts = count_edits(result.metric, result.scored)
         yield f"Text: {printable(result.transcript or '')}\n\n"
-        pairs: Iterable[Pair] = align_units(result.rule, result.scored)
-        if result.ipa and result.rule.name == "per":
+        pairs: Iterable[Pair] = align_units(result.metric, result.scored)
+        if result.ipa and result.metric.name == "per":
             pairs = ((said and to_ipa(said), heard and to_ipa(heard)) for said, heard in pairs)
-        yield from _aligned(pairs, gap="" if result.rule.name == "cer" else " ")
-        rule = result.rule
-        yield f"{rule.name.upper()} {counts.error_rate:.2f}%  ({rule})\n"
-        yield describe(counts, rule.unit) + "\n"
+        yield from _aligned(pairs, gap="" if result.metric.name == "cer" else " ")
+        metric = result.metric
+        yield f"{metric.name.upper()} {counts.error_rate:.2f}%  ({metric})\n"
+        yield describe(counts, metric.unit) + "\n"
     elif len(result.hypotheses) == 1:
         yield printable(result.text(result.hypotheses[0])) + "\n"
     if len(result.hypotheses) > 1:

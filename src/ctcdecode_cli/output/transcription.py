@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ..hypothesis import Hypothesis, Span
 from ..scoring.edits import Transcribed
-from ..scoring.rule import Rule
+from ..scoring.metric import Metric
 from ..text.phonemes import to_ipa
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -27,7 +27,7 @@ class Transcription:
     ipa: bool = False
     is_alignment: bool = False
     transcript: str | None = None  # as the user wrote it
-    rule: Rule | None = None
+    metric: Metric | None = None
     scored: Transcribed | None = None
     decisions: Mapping[str, str | float | None] = field(default_factory=dict)  # such as the blank
 
