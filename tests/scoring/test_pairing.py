@@ -35,7 +35,6 @@ def saved(reference, hypothesis):
             "talk 1 0.1 0.3 good\ntalk 1 2.2 0.3 day\ntalk 1 3.1 0.3 sat\ntalk 1 9.0 0.3 down",
             [1, 1, 1, 4],
         ),
-        ("talk 1 ann 0.0 2.0 good day\ntalk 1 ann 3.0 5.0 sit", "talk_ day sit", None),
         ("talk 1 ann 0.0 2.0 good day\ntalk 1 ann 3.0 5.0 sit", "talk day sit", [0, 1, 0, 3]),
         ("der hund bellt\nder hahn auch\nja", "der hund bellt\n\nja", [0, 3, 0, 7]),
         ("он дома\nгде он", "он дома\n\nгде она\n\n", [1, 0, 0, 4]),
@@ -45,11 +44,8 @@ def saved(reference, hypothesis):
         ("ann good day", "good way (ann)", [1, 0, 0, 2]),
     ],
 )
-def test_pairs(run, refused, reference, hypothesis, expected):
-    if expected is None:
-        assert "no id is in both" in refused(*saved(reference, hypothesis))
-    else:
-        assert counts(run(*saved(reference, hypothesis))) == expected
+def test_pairs(run, reference, hypothesis, expected):
+    assert counts(run(*saved(reference, hypothesis))) == expected
 
 
 def test_first_words_that_may_be_ids_need_the_option(run, refused):

@@ -38,8 +38,8 @@ _SIDE_HEADINGS = {
 }
 _ID_MARK = re.compile(r"[\d_/]|\w\.\w{3,4}$|^[a-z]$")  # what a sentence's first word seldom has
 _TABLE_ROW = re.compile(
-    r'"?(?=[a-z.-]*[\d_/])[\w./-]+"?[,;|]'  # an id and a comma, unlike `Well, yes`
-    r'|[^\t]*[ "\t][^\t]*\t',  # a tab that is not Kaldi's, after a bare id
+    r'"?[\w./-]+"?[,;|](?! )|"?[a-z.-]*[\d_/][\w./-]*"?[,;|]'  # `ann,yes`, but not `Well, yes`
+    r'|[^\t "]*[ "][^\t]*\t',  # a tab after an id that Kaldi text could not have
     re.ASCII | re.IGNORECASE,
 )
 
@@ -72,7 +72,8 @@ def read_transcripts(
         return _from_recordings(read(path, text), format)
     if format in ("table", None):
         headings = _headings(side)
-        shape = _ROW if format or _most(first, _TABLE_ROW.match) else None
+        has_columns = _most(first, _TABLE_ROW.match) or any(row.count("\t") > 1 for row in first)
+        shape = _ROW if format or has_columns else None
         if table := read_table(
             path, headings, ("id", "text"), shape, text=text, comments=(";;", "# ")
         ):
