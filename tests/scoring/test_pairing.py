@@ -39,6 +39,8 @@ def saved(reference, hypothesis):
         ("der hund bellt\nder hahn auch\nja", "der hund bellt\n\nja", [0, 3, 0, 7]),
         ("он дома\nгде он", "он дома\n\nгде она\n\n", [1, 0, 0, 4]),
         ("Well, yes.\nWell, no.", "well yes\nwell now\n", [1, 0, 0, 4]),
+        ("今天\n你好", "今天\n你好", [0, 0, 0, 2]),
+        ("u 1 0.50 0.2 so\nu 1 0.49 0.3 it", "so it (u)", [0, 0, 0, 2]),
         ("hello world", "yellow world", [1, 0, 0, 2]),
         ("ann good day\nbob sit down", "bob sat down\nann good day", [1, 0, 0, 4]),
         ("ann good day", "good way (ann)", [1, 0, 0, 2]),
@@ -97,3 +99,7 @@ def test_ids_stay_apart_in_trn_and_ctm(run, line):
 
 def test_an_underscore_may_stand_for_a_space(run):
     assert counts(run(*saved("id,text\nmy talk,yes", "yes (my_talk)"))) == [0, 0, 0, 1]
+
+
+def test_clips_named_for_their_words_are_not_taken_for_lines(refused):
+    assert "may have no ids" in refused(*saved("yes yes\nno no", "yes yes\nno now"))

@@ -74,8 +74,8 @@ def test_stm_against_ctm(run, seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_ctm_against_ctm(run, seed):
     rng, sides = random.Random(seed), ([], [])
-    for channel in ("call A", "call B", "talk A"):
-        for start in range(0, 30, 3):
+    for channel in (f"call{number} {side}" for number in range(3) for side in "AB"):
+        for start in range(0, 15, 3):  # sclite cuts a longer channel into parts, at a cost
             a, b, other, anchor = (word(rng) for _ in range(4))
             group = [f"{start} 1 {a}", "* * <ALT>", *[f"{start} 1 {b}"] * rng.randint(0, 1)]
             group = ["* * <ALT_BEGIN>", *group, "* * <ALT_END>"]

@@ -7,6 +7,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, pairwise
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -93,7 +94,7 @@ def read_ctm(path: Path, text: str) -> Recordings:
         if mark := _ALT_TAGS.get(word.upper()):
             if (mark == "{") == bool(group):
                 raise ValueError(f"{word} is out of place")
-            group.append(Timed(math.inf, math.inf, mark))
+            group.append(Timed(-math.inf, -math.inf, mark))
             return (name, channel, _close(group)) if mark == "}" else None
         timed = Timed(float(start), float(start) + float(duration), _words(word))
         if "{" in word or "}" in word:
@@ -110,10 +111,9 @@ def read_ctm(path: Path, text: str) -> Recordings:
 
 def _close(group: list[Timed]) -> Timed:
     """Empty the group into one item, which lies where its latest word does."""
-    text = " ".join(item.text or "" for item in group)
-    latest = max((item for item in group if item.start < math.inf), key=_middle, default=group[0])
+    timed = max(group, key=_middle)._replace(text=" ".join(item.text or "" for item in group))
     group.clear()
-    return latest._replace(text=text)
+    return timed
 
 
 def _words(text: str) -> str:
@@ -133,7 +133,11 @@ def _by_channel(rows: Iterator[tuple[str, str, Timed]]) -> Recordings:
 
 
 def in_order(*channels: Sequence[Timed]) -> list[Timed]:
-    return sorted((item for items in channels for item in items), key=attrgetter("start"))
+    """By time, unless no item is wholly before the last: words that overlap stay as listed."""
+    items = list(chain(*channels))
+    if len(channels) == 1 and all(one.start <= after.end for one, after in pairwise(items)):
+        return items
+    return sorted(items, key=attrgetter("start"))
 
 
 def joined(items: Sequence[Timed]) -> str:

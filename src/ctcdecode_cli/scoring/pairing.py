@@ -141,13 +141,19 @@ def _have_no_ids(references: Transcripts, hypotheses: Transcripts) -> bool:
     """For two files whose lines start with what may be ids or ordinary words."""
     if "lines" in (references.format, hypotheses.format):
         return True
-    said, heard = list(references.texts), list(hypotheses.texts)
+    said, heard = ([name.casefold() for name in side.texts] for side in (references, hypotheses))
     if sorted(said) == sorted(heard) and said != heard:
         return False
-    texts = [*references.texts.values(), *hypotheses.texts.values()]
-    words = set(" ".join(texts).casefold().split())
-    if not words or 4 * sum(name.casefold() in words for name in said) > len(said):
-        return True  # ids are not used as words
+    words = {
+        word
+        for name, text in (*references.texts.items(), *hypotheses.texts.items())
+        for word in text.casefold().split()
+        if word != name.casefold()  # a clip may be named for what is said in it
+    }
+    if 4 * sum(name in words for name in said) > len(said):
+        return True
+    if not any(references.texts.values()):  # a word on each line, or a script without spaces
+        return True
     if len(said) == len(heard) and set(said).isdisjoint(heard):
         return True
     raise InputError(
