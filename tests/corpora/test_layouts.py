@@ -183,11 +183,12 @@ def test_other_columns_are_ignored_and_an_empty_cell_is_no_transcript(data):
 
 @pytest.mark.parametrize("top", ["", "Recordings,,\n,,\n", "name,text,duration\n"])
 def test_text_csv_keeps_rows_with_empty_cells(data, top):
-    (data / "text.csv").write_text(f"{top}clips/a,one,\nclips/b,,2\nlost,three,1e1\n")
+    (data / "text.csv").write_text(f"{top}clips/a,one,\nclips/b,,\nlost,three,1e1\nx,,2\n")
     assert [u[::2] for u in described(data)] == [
         ("clips/a", "one"),
         ("clips/b", None),
         ("lost", "three"),
+        ("x", None),
     ]
 
 

@@ -54,6 +54,10 @@ def test_a_table_with_no_header_starts_below_its_title(read):
     assert (table.header, table.rows) == ([], [(3, [" ", "0"]), (4, [",", "1"])])
 
 
+def test_excels_separator_line_is_no_row(read):
+    assert read("sep=;\na;b\n", shape=Shape("anything", bool)).rows == [(2, ["a", "b"])]
+
+
 def test_white_space_separates_only_if_asked(read):
     assert read("a 0\nb  1\n", shape=NUMBERED) is None
     assert read("a 0\nb  1\n", shape=NUMBERED, separators=", ").rows[1] == (2, ["b", "1"])

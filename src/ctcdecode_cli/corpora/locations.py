@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import InputError
+from ..files.naming import ids_from_paths
 from .utterance import Utterance
 
 
@@ -23,22 +24,16 @@ def base_folder(listing: Path, written: Iterable[str]) -> Path:
 
 def locate(base: Path, written: str) -> Path:
     """A path as a corpus gives it, perhaps from Windows."""
-    if not written.strip() or "\0" in written:
+    path = written.strip().replace("\\", "/")
+    if not path or "\0" in path:
         raise InputError("the path is missing; fill it in")
-    return base / os.path.expanduser(written.strip().replace("\\", "/"))
+    return base / (os.path.expanduser(path) if path[0] == "~" else path)
 
 
 def name_by_path(utterances: list[Utterance]) -> list[Utterance]:
     """Make ids out of file names: with folders, suffixes and times only if they are needed."""
     if len({utterance.id for utterance in utterances}) == len(utterances):
         return utterances
-    paths = [Path(os.path.abspath(utterance.path)) for utterance in utterances]
-    common = os.path.commonpath([path.parent for path in paths])
-    names = [path.relative_to(common).as_posix() for path in paths]
-    ids = [os.path.splitext(name)[0] for name in names]
-    if len(set(ids)) < len(set(names)):
-        ids = names
-    if len(set(ids)) < len(ids):
-        pairs = zip(ids, utterances, strict=True)
-        ids = [f"{i}-{u.start:.3f}" if u.start or u.end else i for i, u in pairs]
+    starts = [u.start if u.end else None for u in utterances]
+    ids = ids_from_paths([u.path for u in utterances], starts)
     return [replace(u, id=name) for u, name in zip(utterances, ids, strict=True)]

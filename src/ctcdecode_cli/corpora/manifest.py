@@ -22,6 +22,7 @@ NAMES = {  # each column's headings, best first
     "id": "id utteranceid uttid",
     "speaker": "speaker speakerid clientid spkid spk",
 }
+_NEMO_TIMES = ("offset", "duration")
 _JSON = (".json", ".jsonl")
 
 Entry = tuple[int, tuple[str, ...], list[str]]  # a line's number, its headings and its cells
@@ -47,37 +48,42 @@ def lists_audio(path: Path) -> bool:
 
 def read(path: Path) -> list[Utterance]:
     if suffix(path) in _JSON:
-        return name_by_path(_utterances(path, list(_json_entries(path)), empty_text=""))
+        return name_by_path(from_entries(path, list(_json_entries(path)), empty_text=""))
     table = read_table(path, NAMES, ("path",))
     if not table:
         raise InputError(f"{path}: no header names the audio column; add one such as path,text")
     header = tuple(table.header)
     entries = [(line, header, cells) for line, cells in table.rows]
-    utterances = _utterances(path, entries, empty_text=None)
+    utterances = from_entries(path, entries)
     return utterances if "id" in table.columns else name_by_path(utterances)
 
 
 def _json_entries(path: Path) -> Iterator[Entry]:
     for line, written in read_objects(path):
-        row = {key: value for key, value in written.items() if value is not None}
-        if "offset" in row:  # it is NeMo's, where other times say where a clip was cut from
-            times = time_columns(tuple(row))
-            others = {*times.unknown, *(index for index, _ in times.roles.values())}
-            keys = (k for i, k in enumerate(row) if i not in others or k in ("offset", "duration"))
-            row = {key: row[key] for key in keys}
-        header, values = tuple(row), list(row.values())
-        columns = _columns(header)
-        if "path" not in columns:
+        keys = tuple(key for key, value in written.items() if value is not None)
+        header, strings = _json_header(keys)
+        if not strings:
             raise InputError(f'{path}, line {line}: there is no "audio_filepath"; add it')
-        for index in (columns["path"], columns.get("text", columns["path"])):
-            if not isinstance(values[index], str):
-                raise InputError(
-                    f'{path}, line {line}: "{header[index]}" is not a string; put it in quotes'
-                )
-        yield line, header, list(map(str, values))
+        for key in strings:
+            if not isinstance(written[key], str):
+                raise InputError(f'{path}, line {line}: "{key}" is not a string; put it in quotes')
+        yield line, header, [str(written[key]) for key in header]
 
 
-def _utterances(path: Path, entries: list[Entry], empty_text: str | None) -> list[Utterance]:
+@lru_cache(64)
+def _json_header(keys: tuple[str, ...]) -> tuple[tuple[str, ...], list[str]]:
+    """The keys to read, and those of the audio and the text, or none if there is no audio."""
+    columns = _columns(keys)
+    strings = [keys[columns[name]] for name in ("path", "text") if name in columns]
+    if "offset" in keys:  # it is NeMo's, where other times say where a clip was cut from
+        keys = tuple(k for i, k in enumerate(keys) if i in columns.values() or k in _NEMO_TIMES)
+    return keys, strings if "path" in columns else []
+
+
+def from_entries(
+    path: Path, entries: list[Entry], empty_text: str | None = None
+) -> list[Utterance]:
+    """An empty cell is no transcript. JSON has null for that, so there "" means silence."""
     base = base_folder(path, (cells[_columns(header)["path"]] for _, header, cells in entries))
     utterances = []
     for line, header, cells in entries:

@@ -64,6 +64,8 @@ def read_table(
     A header names all the `needed` columns. A space among `separators` means any white space.
     """
     lines = (read_text(path) if text is None else text).split("\n")
+    if re.fullmatch("sep=.", lines[0]):  # a hint to Excel
+        lines[0] = ""
     if comments:
         lines = ["" if line.startswith(comments) else line for line in lines]
     usual = SUFFIXES.get(suffix(path))

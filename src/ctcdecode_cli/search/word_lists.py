@@ -47,10 +47,11 @@ _PROBABILITIES = re.compile(
 
 def parse_hotword(text: str) -> tuple[str, float]:
     """`PHRASE` or `PHRASE:BONUS`. A time of day, as in `meet at 10:30`, is part of the phrase."""
-    phrase, _, bonus = map(str.strip, text.rpartition(":"))
-    if phrase and _BONUS.fullmatch(bonus) and not _ENDS_IN_CLOCK_TIME.search(text.strip()):
-        return phrase, float(bonus.replace(",", "."))
-    return text.strip(), DEFAULT_BONUS
+    text = text.strip()
+    phrase, _, bonus = text.rpartition(":")
+    if phrase and _BONUS.fullmatch(bonus.strip()) and not _ENDS_IN_CLOCK_TIME.search(text):
+        return phrase.strip(), float(bonus.replace(",", "."))
+    return text, DEFAULT_BONUS
 
 
 def read_hotwords(path: Path) -> dict[str, float]:
@@ -66,10 +67,11 @@ def read_hotwords(path: Path) -> dict[str, float]:
         rows = table.rows if table else [(n, [line.strip('"')]) for n, line in _lines(text)]
     hotwords = {}
     for line, cells in rows:
-        phrase, bonus, *_ = (cell.replace("\0", ",") for cell in (*cells, ""))
+        phrase, bonus = cells[0].replace("\0", ","), "".join(cells[1:]).replace("\0", ",")
         if not phrase or (bonus and not _BONUS.fullmatch(bonus)) or _HOLDS_CELLS.search(cells[0]):
             raise InputError(f"{path}, line {line}: expected a phrase, then its bonus or nothing")
-        hotwords.update([parse_hotword(f"{phrase}: {bonus}" if bonus else phrase)])
+        phrase, value = parse_hotword(f"{phrase}: {bonus}" if bonus else phrase)
+        hotwords[phrase] = value
     if not hotwords:
         raise InputError(f"{path} lists no hotwords; give one phrase on each line")
     if not table and ":" not in text:
@@ -82,9 +84,9 @@ def _refuse_bonuses_after_spaces(path: Path, phrases: list[str]) -> None:
     numbered = [
         phrase
         for phrase in phrases
-        if len(words := phrase.split()) > 1
-        and re.fullmatch(r"[-+]?\d+(\.\d+)?", words[-1])
-        and abs(float(words[-1])) <= limits.BONUS
+        if phrase[-1].isdigit()
+        and (number := re.search(r"\s([-+]?\d+(\.\d+)?)$", phrase))
+        and abs(float(number[1])) <= limits.BONUS
     ]
     if 2 * len(numbered) > len(phrases):
         raise InputError(
