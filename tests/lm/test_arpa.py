@@ -148,7 +148,7 @@ def test_an_unknown_word_is_no_likelier_than_the_rarest(unk, searched, options):
 @pytest.mark.parametrize(
     "data, cause",
     [
-        (b"mmap lm http://kheafield.com/code format version 5\n\0", "KenLM binary.*ARPA"),
+        (b"mmap lm x format version 5\n\0", "KenLM binary is cut short"),
         (b"the cat sat\n", "lm build"),
         (b"\\data\\\nngram 1=99999999999\n\\1-grams:\n", "number of n-grams"),
         (b"iARPA\n\n\\data\\\nngram 1=1\n\\1-grams:\n-1 a\n\\end\\", "iARPA.*compile-lm"),

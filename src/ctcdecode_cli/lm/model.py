@@ -1,32 +1,83 @@
-"""A language model, compiled once from its ARPA file and memory-mapped after that."""
+"""A language model: its words and probabilities, whichever kind of file they are in."""
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from ..errors import InputError, some
 from .arpa_cache import load_arpa
-from .marks import END, IMPOSSIBLE, START, UNKNOWN
-from .ngrams import EMPTY, query_all
+from .folder import find_files, read_attributes, read_unigrams
+from .kenlm_binary import Binary, is_binary, open_binary
+from .kenlm_kernel import empty_state
+from .marks import END, IMPOSSIBLE, MARKS, START, UNKNOWN, rarest
+from .ngrams import EMPTY
+from .query import score_words
 
 
 class LanguageModel:
-    """An ARPA n-gram model, plain or gzipped. Decoders may share one.
+    """A back-off n-gram model. Decoders may share one.
+
+    Args:
+        path: An ARPA file, plain or gzipped; a KenLM binary; or a folder as pyctcdecode saves it.
+        unigrams: Words, or a file of them, in place of a folder's `unigrams.txt`. A search with no
+            lexicon takes all others for unknown. A binary built with `-v` needs them.
 
     Attributes:
+        path: The file that holds the n-grams.
         words: Every unigram, in the file's order.
+        known: For each of `words`, whether it is among `unigrams`; all are, if none were given.
+        alpha, beta, unk_score_offset: From a folder's `attrs.json`, or else None.
+        score_boundary: Whether a search starts at `<s>` and ends with `</s>`.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
-        self.ngrams, names, self.order = load_arpa(self.path)
-        self.words = names.decode().split("\n")[:-1]
-        self.known = np.ones(len(self.words), bool)
-        self.alpha = self.beta = self.unk_score_offset = None
-        self.score_boundary = True
+    ngrams: np.ndarray | Binary
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        unigrams: Iterable[str] | str | os.PathLike[str] | None = None,
+    ) -> None:
+        files = find_files(Path(path))
+        self.path = files.model
+        attributes = read_attributes(files.attributes) if files.attributes else {}
+        self.alpha: float | None = attributes.get("alpha")
+        self.beta: float | None = attributes.get("beta")
+        self.unk_score_offset: float | None = attributes.get("unk_score_offset")
+        self.score_boundary: bool = attributes.get("score_boundary", True)
+
+        given = files.unigrams if unigrams is None else unigrams
+        if isinstance(given, str | os.PathLike):
+            given = read_unigrams(Path(given))
+        listed = [] if given is None else list(given)
+        if is_binary(self.path):
+            self._open_binary(listed)
+        else:
+            self.ngrams, names, self.order = load_arpa(self.path)
+            self.words = names.decode().split("\n")[:-1]
+            self._empty_state = np.int32(EMPTY)
+        self.known = self._among(listed) if listed else np.ones(len(self.words), bool)
+
+    def _open_binary(self, unigrams: list[str]) -> None:
+        binary, self.words = open_binary(self.path, unigrams)
+        self.ngrams, self.order = binary, len(binary.levels)
+        self._empty_state = empty_state(self.order)
+        log_probs, _ = self._score(self._empty_state, np.arange(len(self.words)), in_turn=False)
+        self.ngrams = binary._replace(rarest=rarest(self.words, log_probs))
+
+    def _among(self, unigrams: list[str]) -> np.ndarray:
+        known = np.fromiter(map(set(unigrams).difference(MARKS).__contains__, self.words), bool)
+        if not known.any():
+            raise InputError(
+                f"{self.path} has none of the unigrams given with it ({some(unigrams, 3)}); "
+                "give its own words, in its own case"
+            )
+        return known
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -35,7 +86,7 @@ class LanguageModel:
     @cached_property
     def unigrams(self) -> np.ndarray:
         """ln P with no history: of each word, and then of the stand-in for unknown ones."""
-        return self._query(EMPTY, range(len(self.words) + 1), in_turn=False)[0]
+        return self._score(self._empty_state, np.arange(len(self.words) + 1), in_turn=False)[0]
 
     @cached_property
     def unknown(self) -> int:
@@ -51,20 +102,28 @@ class LanguageModel:
     def _unk(self) -> int:
         return self.ids.get(UNKNOWN, self.ids.get(UNKNOWN.upper(), len(self.words)))
 
+    @property
+    def start_state(self) -> Any:
+        """Where a search starts, as a NumPy scalar whose type depends on the kind of file."""
+        return self._sentence_start if self.score_boundary else self._empty_state
+
     @cached_property
-    def start_state(self) -> int:
-        return np.int32(self._query(EMPTY, [self.ids[START]] if START in self.ids else [])[1])
+    def _sentence_start(self) -> Any:
+        return self._score(self._empty_state, [self.ids[START]] if START in self.ids else [])[1]
 
     def log10_probs(self, words: Sequence[str], *, sentence: bool = True) -> list[float]:
-        """log10 P of each word, as ARPA counts. A `sentence` starts at `<s>` and adds `</s>`."""
+        """log10 P of each word, as KenLM gives it. A `sentence` starts at `<s>` and adds `</s>`."""
         words = words.split() if isinstance(words, str) else words
         words = [*words, END] if sentence and END in self.ids else words
         ids = [self.ids.get(word, self._unk) for word in words]
-        log_probs, _ = self._query(self.start_state if sentence else EMPTY, ids)
+        log_probs, _ = self._score(self._sentence_start if sentence else self._empty_state, ids)
         return (log_probs / math.log(10)).tolist()
 
-    def _query(
-        self, state: int, ids: Sequence[int], in_turn: bool = True
-    ) -> tuple[np.ndarray, int]:
-        log_probs = np.empty(len(ids))
-        return log_probs, query_all(self.ngrams, state, np.array(ids, np.int32), in_turn, log_probs)
+    def _score(
+        self, state: Any, ids: Sequence[int] | np.ndarray, in_turn: bool = True
+    ) -> tuple[np.ndarray, Any]:
+        """ln P of each word, and the last state."""
+        history, log_probs = np.empty(2, [("lm_state", state.dtype)]), np.empty(len(ids))
+        history["lm_state"] = state
+        score_words(self.ngrams, history, np.array(ids, np.int32), in_turn, log_probs)
+        return log_probs, history["lm_state"][1]

@@ -35,18 +35,6 @@ def query(ngrams: np.ndarray, state: int, word: int) -> tuple[float, int]:
 
 
 @kernel
-def query_all(
-    ngrams: np.ndarray, state: int, words: np.ndarray, in_turn: bool, log_probs: np.ndarray
-) -> int:
-    """Score words as a sequence, or else each straight after `state`. Returns the last state."""
-    for i in range(len(words)):
-        log_probs[i], after = query(ngrams, state, words[i])
-        if in_turn:
-            state = after
-    return state
-
-
-@kernel
 def add_ngrams(ngrams: np.ndarray, ids: np.ndarray, numbers: np.ndarray, slots: np.ndarray) -> int:
     """Add n-grams of one order, after all those of the orders below. `slots` is (3, AT_ONCE).
 
