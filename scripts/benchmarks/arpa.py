@@ -5,9 +5,9 @@ import sys
 
 import numpy as np
 from common import CTCDECODE, process, row, sample, word_lm
+from lm_inputs import irstlm_command, training_text
 
 from ctcdecode_cli import LanguageModel
-from ctcdecode_cli.jobs.lm_text import read_sentences
 from ctcdecode_cli.lm.kneser_ney import write_model
 
 # Both are timed after their imports, and after loading a first, tiny model.
@@ -45,16 +45,11 @@ def run(settings):
             megabytes * 2**20 / count,
         )
 
-    text = settings.data / "train-clean-100.txt.gz"
-    marked, theirs = settings.work / "marked.txt", settings.work / "irstlm.arpa"
-    plain, ours = settings.work / "plain.txt", settings.work / "ours.arpa"
-    lines = list(map(" ".join, read_sentences(str(text), None, "words", False, True)))
-    plain.write_text("".join(f"{line}\n" for line in lines))
-    marked.write_text("".join(f"<s> {line} </s>\n" for line in lines))
-    options = f"-tr={marked}", "-n=3", "-lm=ikn", "-bo=yes", "-ps=no", f"-o={theirs}"
+    plain = training_text(settings)
+    ours, theirs = settings.work / "ours.arpa", settings.work / "irstlm.arpa"
     builds = {
         ours: process(*CTCDECODE, "lm", "build", plain, "-o", ours, repeat=3),
-        theirs: process("irstlm", "tlm", *options),
+        theirs: process(*irstlm_command(settings, theirs)),
     }
     if shutil.which("lmplz"):
         path = settings.work / "lmplz.arpa"

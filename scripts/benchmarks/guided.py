@@ -18,14 +18,14 @@ def run(settings):
     data = wav2vec2_set(settings)
     lm = LanguageModel(word_lm(settings))
     compare(data, wav2vec2_set(settings, "dev-other"), lm)
-    hotwords = np.random.default_rng(0).choice(_words(lm), 1000, replace=False).tolist()
+    hotwords = np.random.default_rng(0).choice(words_of(lm), 1000, replace=False).tolist()
     for name, options in (("no LM", {}), ("word LM", {"lm": lm})):
         _hotwords_and_threads(name, data, hotwords, options)
 
 
 def compare(data, tuning, lm):
     """Each decoder's weights are the best of one grid on `tuning`."""
-    vocabulary, words = data.vocabulary, _words(lm)
+    vocabulary, words = data.vocabulary, words_of(lm)
 
     def ours(**options):
         decoder = functools.cache(
@@ -67,7 +67,7 @@ def _hotwords_and_threads(name, data, hotwords, options):
     row(name, "speed of decode_batch on two threads, against one", one / two)
 
 
-def _words(lm):
+def words_of(lm):
     return [word for word in lm.words if not word.startswith("<")]
 
 

@@ -78,7 +78,7 @@ def with_word_lm(module, vocabulary, lm, words):
         for i, piece in enumerate(vocabulary.pieces)
     ]
 
-    def make(weight, bonus):
+    def make(weight=0.5, bonus=1.5):  # their own defaults
         decoder = module.build_ctcdecoder(labels, str(lm), words, alpha=weight, beta=bonus)
         return lambda matrix: decoder.decode(matrix, beam_width=100)
 
