@@ -34,6 +34,7 @@ _OTHER_FORMATS = {  # by how their first lines start
     b"iarpa": f"irstlm's iARPA, whose numbers are not ARPA's; {_TO_ARPA}",
     b"qarpa": "irstlm's quantised qARPA; give the ARPA file that it was made from",
     b"blmt": f"an irstlm binary; {_TO_ARPA}",
+    b"trie language model": "a Sphinx binary; convert it to ARPA with `sphinx_lm_convert`",
     b"mmap lm ": "a KenLM binary that is gzipped or piped; give it as a plain file",
     b"version https://git-lfs": "only a Git LFS pointer; fetch the file with `git lfs pull`",
 }

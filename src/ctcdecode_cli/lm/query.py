@@ -13,7 +13,7 @@ from . import kenlm_kernel, ngrams
 
 def score_word(table: Any, history: Any, word: int) -> float:
     """ln P(word | history), after which the record `history` has the word in its `lm_state`."""
-    raise NotImplementedError("only kernels can call this")
+    return (_from_arpa if isinstance(table, np.ndarray) else _from_binary)(table, history, word)
 
 
 @overload(
@@ -22,7 +22,7 @@ def score_word(table: Any, history: Any, word: int) -> float:
     strict=False,
 )
 def _choose_by_type(table: Any, history: Any, word: Any) -> Callable[..., float]:
-    """Only the kind of table that is in use gets compiled."""
+    """`score_word` in a kernel, where only the kind of table that is in use gets compiled."""
     return _from_arpa if isinstance(table, types.Array) else _from_binary
 
 
