@@ -33,7 +33,7 @@ def test_no_pair_of_readings_has_fewer_errors(metric):
         (reference, said), (hypothesis, heard) = made_up(rng), made_up(rng, 1)
         found = resolve(metric, *(parse_alternatives(f"{t} z") for t in (reference, hypothesis)))
         said, heard = ({f"{text} z".strip() for text in side} for side in (said, heard))
-        assert found.reference in said and found.hypothesis in heard
+        assert found[0] in said and found[1] in heard
         assert Levenshtein.distance(*map(metric.split, found[:2])) == min(
             Levenshtein.distance(metric.split(a), metric.split(b)) for a in said for b in heard
         )

@@ -60,3 +60,13 @@ def test_our_own_output_scores_as_eval_does(run):
         run("decode", "clips", "-o", name, *options)
         assert counts(run("score", "clips", name, "--format", "json")) == expected
     assert "ˈ" in json.loads(Path("ipa.json").read_text(encoding="utf-8"))["reference"]
+
+
+def test_eval_resolves_alternatives_as_score_does(run):
+    run("decode", CLIP, "-o", "heard.trn")
+    words = CLIP.with_suffix(".txt").read_text().split()
+    Path("plain.trn").write_text(f"{' '.join(words)} ({CLIP.stem})")
+    Path("ref.trn").write_text(f"{{ supermarket / @ }} {' '.join(words)} ({CLIP.stem})")
+    expected = counts(run("score", "plain.trn", "heard.trn", "--format", "json"))
+    assert counts(run("score", "ref.trn", "heard.trn", "--format", "json")) == expected
+    assert counts(run("eval", CLIP, "--references", "ref.trn", "--format", "json")) == expected

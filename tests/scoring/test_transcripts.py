@@ -75,6 +75,7 @@ def test_kaldi_text_that_is_like_another_format(text):
         ("a.tsv", "u1\tgood day\t0.9\n", "add a header"),
         ("a.tsv", "0\tu2\tgood day\n1\tu1\tbad day\n", "add a header"),
         ("a", '{"id": 1, "text": "a", "pred_text": "a"}\n{"id": 2, "text": "a"}', "2 has no"),
+        ("a.csv", "id,speaker\nu1,ann\n", "no header names the id and the text"),
         ("a", "u1 a\nu1 b\n", "duplicate ids"),
     ],
 )

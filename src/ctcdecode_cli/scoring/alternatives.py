@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from ..errors import InputError
 from .metric import Metric
@@ -28,12 +27,6 @@ class Alternatives(str):
     """A text with several readings. To code that knows nothing of them, it is the first one."""
 
     pieces: Sequence[Piece]
-
-
-class Reading(NamedTuple):
-    reference: str
-    hypothesis: str
-    left_out: int  # units of optional words; they count as correct, so add them to the length
 
 
 def parse_alternatives(text: str) -> str:
@@ -90,13 +83,14 @@ def convert_alternatives(metric: Metric, text: Alternatives, converted: str) -> 
     return result
 
 
-def resolve(metric: Metric, reference: str, hypothesis: str) -> Reading:
+def resolve(metric: Metric, reference: str, hypothesis: str) -> tuple[str, str, int]:
     """The readings of two converted texts that have the fewest errors between them.
 
-    Among those it takes the ones that sclite's weights prefer.
+    Among those it takes the ones that sclite's weights prefer. The third value is the number of
+    units in optional words that were left out. They count as correct, and so add to the length.
     """
     if not isinstance(reference, Alternatives) and not isinstance(hypothesis, Alternatives):
-        return Reading(reference, hypothesis, 0)
+        return reference, hypothesis, 0
     said, heard = (
         text.pieces if isinstance(text, Alternatives) else [Piece(text)]
         for text in (reference, hypothesis)
@@ -104,7 +98,7 @@ def resolve(metric: Metric, reference: str, hypothesis: str) -> Reading:
     said = _best_chain(metric, said, heard)
     heard = _best_chain(metric, heard, [Piece(_joined(metric, said))])
     left_out = sum(len(metric.split(_bare(piece.left_out))) for piece in (*said, *heard))
-    return Reading(_joined(metric, said), _joined(metric, heard), left_out)
+    return _joined(metric, said), _joined(metric, heard), left_out
 
 
 def _bare(text: str) -> str:

@@ -44,6 +44,8 @@ def match(references: Transcripts, hypotheses: Transcripts) -> tuple[Transcripts
         references, hypotheses = _pair_by_time(references, hypotheses)
     elif references.lines and hypotheses.lines and _have_no_ids(references, hypotheses):
         references, hypotheses = _pair_by_line(references.lines, hypotheses.lines)
+    if references.texts and references.texts.keys() == hypotheses.texts.keys():
+        return references, hypotheses
     wanted = references.texts | references.errors
     hypotheses = renamed(hypotheses, wanted)
     extra = [name for name in hypotheses.texts if name not in wanted]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +28,8 @@ FORMATS = ("kaldi", "lines", "table", "json", "trn", "ctm", "stm")
 
 _BY_SUFFIX = dict.fromkeys(SUFFIXES, "table") | {".jsonl": "json"}
 _BY_SUFFIX |= {f".{name}": name for name in ("json", "trn", "ctm", "stm")}
-_FIRST_ROWS = 200
-_ID_HEADINGS = "id utteranceid uttid utterance utt segmentid key"
+_FIRST_ROWS, _TITLE_ROWS = 200, 10
+_ID_HEADINGS = "id utteranceid uttid utterance utt segmentid key filename file path audio"
 _SPEAKER_HEADINGS = "speaker speakerid spkid spk"
 _TEXT_HEADINGS = "text sentence transcript transcription"
 _SIDE_HEADINGS = {
@@ -70,16 +70,8 @@ def read_transcripts(
     if format in ("ctm", "stm"):
         read = nist.read_ctm if format == "ctm" else nist.read_stm
         return _from_recordings(read(path, text), format)
-    if format in ("table", None):
-        headings = _headings(side)
-        has_columns = _most(first, _TABLE_ROW.match) or any(row.count("\t") > 1 for row in first)
-        shape = _ROW if format or has_columns else None
-        if table := read_table(
-            path, headings, ("id", "text"), shape, text=text, comments=(";;", "# ")
-        ):
-            return _from_table(path, table)
-        if format and first:
-            raise InputError(f"{path}: no header names the columns; add one such as `id,text`")
+    if format == "table" or (not format and _starts_as_a_table(path, first, side)):
+        return _from_table(path, text, side) if first else Transcripts(format=format)
     if format == "lines":
         return by_line(text.removesuffix("\n").split("\n"))
     return _from_plain_text(path, text, has_ids=bool(format) or _starts_with_ids(first))
@@ -120,14 +112,16 @@ def _starts_with_ids(first: list[str]) -> bool:
 
 def _from_plain_text(path: Path, text: str, has_ids: bool) -> Transcripts:
     """If the first fields may be ids or words, `pairing` settles it with the other file."""
-    pairs = list(split_keys(filled_lines(text)))
-    if pairs and len(find_columns(pairs[0], _headings("hypothesis"))) == 2:
-        pairs, has_ids = pairs[1:], True
+    rows = filled_lines(text)
+    if len(find_columns(next(iter(split_keys(rows)), ()), _headings("hypothesis"))) == 2:
+        rows, has_ids = rows[1:], True
+    texts = dict(split_keys(rows))
+    if len(texts) < len(rows) and has_ids:
+        unique_keys(path, split_keys(rows))  # names the duplicates
     if has_ids:
-        return Transcripts(unique_keys(path, pairs), format="kaldi")
+        return Transcripts(texts, format="kaldi")
     lines = text.removesuffix("\n").split("\n")
-    texts = dict(pairs)
-    if len(texts) < len(pairs):
+    if len(texts) < len(rows):
         return by_line(lines)
     return Transcripts(texts, format="kaldi", lines=lines)
 
@@ -137,12 +131,25 @@ def _headings(side: str) -> dict[str, str]:
     return {"id": _ID_HEADINGS, "speaker": _SPEAKER_HEADINGS, "text": text}
 
 
-_ROW = Shape("an id and a text", lambda cells: cells[0])
+def _read_table(path: Path, text: str, side: str, headerless: Shape | None = None) -> Table | None:
+    needed, comments = ("id", "text"), (";;", "# ")
+    return read_table(path, _headings(side), needed, headerless, text=text, comments=comments)
 
 
-def _from_table(path: Path, table: Table) -> Transcripts:
+def _starts_as_a_table(path: Path, first: list[str], side: str) -> bool:
+    if _most(first, _TABLE_ROW.match) or any(row.count("\t") > 1 for row in first):
+        return True
+    return any(_read_table(path, row, side) for row in first[:_TITLE_ROWS])
+
+
+def _from_table(path: Path, text: str, side: str) -> Transcripts:
+    table = _read_table(path, text, side, Shape("an id and a text", lambda cells: cells[0]))
+    if not table or (
+        not table.header and "id" in find_columns(table.rows[0][1][:1], _headings(side))
+    ):
+        raise InputError(f"{path}: no header names the id and the text; add one such as `id,text`")
     if not table.header:
-        table = Table(table.separator, [], _unnamed_columns(path, table), table.rows)
+        table = replace(table, columns=_unnamed_columns(path, table))
     rows = []
     for line, row in table.records():
         if not row["id"].strip():
