@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Clock:
     hold: float = 0.0
 
     def __post_init__(self) -> None:
-        limits.check_range("--frame-seconds", self.frame_seconds, 1e-6, 1000)
+        limits.check_range("`frame_seconds`", self.frame_seconds, 1e-6, 1000)
         limits.check_range("the delay", self.delay, -10, 10)
         limits.check_range("the hold", self.hold, 0, 10)
 
@@ -50,7 +51,8 @@ class Clock:
 
 
 Spans = tuple[Sequence[Span], Sequence[Span]]
-Spelling = Sequence[tuple[str, int]]  # each word, and the position just after its last token
+WordEnds = Sequence[tuple[str, int]]  # each word, and the position just after its last token
+Spelling = WordEnds
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,13 @@ class Hypothesis:
 
     @cached_property
     def _spans(self) -> Spans:  # on demand: for a short utterance they cost more than the search
-        return self.find_spans()
+        spans = self.find_spans()
+        vars(self)["find_spans"] = partial(tuple, spans)  # the old one holds the whole matrix
+        return spans
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the spans, which are found for it, and not the matrix."""
+        return {**vars(self), "find_spans": partial(tuple, self._spans)}
 
     @property
     def tokens(self) -> Sequence[Span]:

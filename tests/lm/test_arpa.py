@@ -101,7 +101,7 @@ def test_text_reads_the_same_however_it_is_saved(run):
 def test_token_models(run, unit, vocabulary, entries):
     run("lm", "build", "demo", "--unit", unit, "--order", 4, "-o", "lm")
     assert entries < set(LanguageModel("lm").words)
-    assert BeamDecoder(vocabulary, lm="lm").guide.rules.settings["has_token_lm"]
+    assert BeamDecoder(vocabulary, lm="lm").lm_unit == "tokens"
 
 
 def test_the_cache_is_mapped_and_notices_changes(monkeypatch):
@@ -170,7 +170,7 @@ def test_models_that_do_not_fit_are_refused():
     letters = write_arpa("letters", dict.fromkeys("abcdefghijklm", -1))
     with pytest.raises(InputError, match="--lm-unit"):
         BeamDecoder(CHARACTERS, lm=letters)
-    assert BeamDecoder(CHARACTERS, lm=letters, lm_unit="tokens").guide
+    assert BeamDecoder(CHARACTERS, lm=letters, lm_unit="tokens").lm_unit == "tokens"
 
 
 def test_case_counts_when_both_sides_have_it():

@@ -29,13 +29,12 @@ def make_decoder(
     parameters = inspect.signature(factory).parameters
     if not any(p.kind == p.VAR_KEYWORD for p in parameters.values()):
         for option in sorted(options.keys() - parameters.keys()):
-            flag = "--" + option.replace("_", "-")
-            raise InputError(f"the {name} decoder does not take {flag}; try --decoder beam")
+            raise InputError(f"the {name} decoder does not take `{option}`; try `decoder=beam`")
     if "speller" in parameters:
         if speller is None:
             raise InputError(
-                f"--decoder {name} needs a model with an attention decoder, such as "
-                "--model tacotron; here, use --decoder beam"
+                f"`decoder={name}` needs a model with an attention decoder, such as "
+                "`model=tacotron`; here, use `decoder=beam`"
             )
         options["speller"] = speller
     return factory(vocabulary, **options)

@@ -46,8 +46,8 @@ class AttentionDecoder(Decoder):
         self, vocabulary: Vocabulary, speller: Speller, beam_size: int = 1, nbest: int = 1
     ) -> None:
         super().__init__(vocabulary)
-        limits.check_range("--beam-size", beam_size, 1, _MOST_BEAM)
-        limits.check_range("--nbest", nbest, 1, beam_size)
+        limits.check_range("`beam_size`", beam_size, 1, _MOST_BEAM)
+        limits.check_range("`nbest`", nbest, 1, beam_size)
         self.speller, self.beam_size, self.nbest = speller, beam_size, nbest
 
     def start(self) -> "_AttentionSearch":
@@ -131,9 +131,9 @@ class RescoreDecoder(Decoder):
         **options: Any,
     ) -> None:
         super().__init__(vocabulary)
-        limits.check_range("--beam-size", beam_size, 1, _MOST_BEAM)
-        limits.check_range("--nbest", nbest, 1, beam_size)
-        limits.check_range("--attention-weight", attention_weight, 0, 1)
+        limits.check_range("`beam_size`", beam_size, 1, _MOST_BEAM)
+        limits.check_range("`nbest`", nbest, 1, beam_size)
+        limits.check_range("`attention_weight`", attention_weight, 0, 1)
         self.speller, self.nbest, self.weight = speller, nbest, attention_weight
         self.first_pass = BeamDecoder(vocabulary, beam_size, nbest=beam_size, **options)
 
@@ -153,6 +153,9 @@ class _RescoreSearch(_EncodedSearch):
 
     def partial(self) -> list[Hypothesis]:
         return self._beam.partial()[: self._decoder.nbest]
+
+    def is_inside_phrase(self) -> bool:
+        return self._beam.is_inside_phrase()
 
     def finish(self) -> list[Hypothesis]:
         candidates = self._beam.finish()

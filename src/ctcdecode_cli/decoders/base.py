@@ -24,11 +24,11 @@ from ..emissions.checking import (
 )
 from ..emissions.record import Matrix
 from ..errors import InputError, about
-from ..hypothesis import Clock, Hypothesis, Spans, Spelling
+from ..hypothesis import Clock, Hypothesis, Spans, WordEnds
 from ..runtime.parallel import usable_cores
 from ..tokens.vocabulary import Vocabulary
 
-_GROUP_SCORES = 1 << 20  # the most in one group of a batch
+_GROUP_CELLS = 1 << 20  # the most frames times columns in one group of a batch
 _BAND = 2048  # a decoder's own tokens fit the frames, so a narrow band never loses them
 
 
@@ -72,7 +72,7 @@ class Decoder(ABC):
         limits.check_range("the number of threads", threads, 1, 1024)
         largest = max(map(length_hint, items), default=0) * len(self.vocabulary)
         share = len(items) // (4 * threads) if threads > 1 else len(items)
-        size = max(min(_GROUP_SCORES // (largest + 1), share, MOST_JOINED), 1)
+        size = max(min(_GROUP_CELLS // (largest + 1), share, MOST_JOINED), 1)
         results: list[list[Hypothesis]] = [[] for _ in items]
         waiting = iter(range(0, len(items), size))
 
@@ -139,19 +139,26 @@ class Search(ABC):
     def finish(self) -> list[Hypothesis]:
         """The hypotheses if the utterance ends here. It leaves the search as it is."""
 
+    def is_inside_phrase(self) -> bool:
+        """Whether a phrase has begun that would be lost if the utterance ended at a pause here."""
+        return False
+
     def hypothesis(
         self,
         ids: Sequence[int],
         score: float,
         acoustic_score: float | None = None,
         lm_score: float = 0.0,
-        spelling: Spelling | None = None,
+        words: tuple[str, WordEnds] | None = None,
     ) -> Hypothesis:
-        """A hypothesis for these tokens, which finds its own times and confidences."""
-        text = self.vocabulary.text(ids) if spelling is None else " ".join(w for w, _ in spelling)
+        """A hypothesis for these tokens, which finds its own times and confidences.
+
+        `words` is the text and its words, where they are not the vocabulary's.
+        """
+        text, word_ends = words or (self.vocabulary.text(ids), None)
         acoustic_score = score if acoustic_score is None else acoustic_score
         frames = range(self.first_frame, self.first_frame + self.frames)
-        spans = partial(_spans, self._chunks, frames, ids, spelling, self.vocabulary, self.clock)
+        spans = partial(_spans, self._chunks, frames, ids, word_ends, self.vocabulary, self.clock)
         return Hypothesis(text, score, acoustic_score, lm_score, ids, spans)
 
 
@@ -175,7 +182,7 @@ def _spans(
     chunks: list[Matrix],
     frames: range,
     ids: Sequence[int],
-    spelling: Spelling | None,
+    word_ends: WordEnds | None,
     vocabulary: Vocabulary,
     clock: Clock,
 ) -> Spans:
@@ -185,4 +192,4 @@ def _spans(
     log_probs = (chunks[0] if len(chunks) == 1 else np.concatenate(chunks))[: len(frames)]
     states, _ = best_path(log_probs, ids, vocabulary.blank, _BAND)
     measures = measure_path(log_probs, ids, states, vocabulary.blank)
-    return make_spans(ids, measures, frames, vocabulary, clock, spelling)
+    return make_spans(ids, measures, frames, vocabulary, clock, word_ends)

@@ -1,10 +1,10 @@
-"""The beam decoder: its options, and the arrays that its kernel works on."""
+"""The beam decoder: its options, and the calls to its kernels."""
 
 import copy
 import math
 import os
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,16 +14,17 @@ from ..emissions.checking import MOST_JOINED, ScoreKind, as_matrix, joined_log_p
 from ..emissions.record import Matrix
 from ..hypothesis import Hypothesis
 from ..lm.model import LanguageModel
-from ..search.guide import Guide
+from ..search.fusion import ShallowFusion
 from ..search.lm_units import LmUnit
-from ..search.loop import ENDING, ENTRY, MASK_BITS, STATE, advance, begin, conclude, search_each
-from ..search.prefixes import PREFIX, empty_prefix, trace
+from ..search.loop import NO_PATH, advance, begin, list_endings, search_each
+from ..search.prefixes import backtrace, empty_prefix
 from ..search.words import Hotwords, Lexicon
+from ..search.workspace import ENDING, allocate, grown
+from ..text.language import check_language
 from ..tokens.vocabulary import Vocabulary
 from .base import Decoder, Search
 
 _ROOT = empty_prefix()
-_MOST_SPARES, _MOST_SPARE_BYTES = 4, 1 << 22
 
 
 class BeamDecoder(Decoder):
@@ -42,6 +43,11 @@ class BeamDecoder(Decoder):
         unknown_cost: Nats off ln P_lm for each letter of a word that the LM does not list.
         lexicon: `"cmudict"`, a file, or each word's pronunciations. Only its words are allowed.
         hotwords: Phrases, as `"PHRASE"` or `"PHRASE:BONUS"`, or mapped to their bonuses.
+        language: Whose rules fold case, and say the numbers in hotwords. Default: the one that the
+            tokens show, or else the hotwords'.
+
+    Attributes:
+        lm_unit: What the LM was taken to be over, if there is one.
     """
 
     def __init__(
@@ -58,13 +64,14 @@ class BeamDecoder(Decoder):
         unknown_cost: float = 1.5,
         lexicon: Lexicon | None = None,
         hotwords: Hotwords = (),
+        language: str | None = None,
         frame_seconds: float = 1.0,
         scores: ScoreKind | None = None,
     ) -> None:
         super().__init__(vocabulary, frame_seconds=frame_seconds, scores=scores)
-        limits.check_range("--beam-size", beam_size, 1, limits.BEAM_SIZE)
-        limits.check_range("--nbest", nbest, 1, limits.NBEST)
-        limits.check_range("--unknown-cost", unknown_cost, 0, limits.BONUS)
+        limits.check_range("`beam_size`", beam_size, 1, limits.BEAM_SIZE)
+        limits.check_range("`nbest`", nbest, 1, limits.NBEST)
+        limits.check_range("`unknown_cost`", unknown_cost, 0, limits.BONUS)
         model = lm if lm is None or isinstance(lm, LanguageModel) else LanguageModel(lm)
         if lm_weight is None:
             lm_weight = model.alpha if model and model.alpha is not None else 0.5
@@ -76,26 +83,28 @@ class BeamDecoder(Decoder):
         default = 7.0 + 2 * (lexicon is not None) + 8 * (nbest > 1)
         self._prune = default if prune is None else prune
         self._prune_per_weight = 2.0 if prune is None and lm is not None else 0.0
-        limits.check_range("--prune", self._prune, 0, math.inf)
+        limits.check_range("`prune`", self._prune, 0, math.inf)
         self.beam_size, self.nbest = int(beam_size), int(nbest)
         self.prune = self._prune + self._prune_per_weight * lm_weight
-        self._spare: list[_Space] = []  # making one takes a tenth as long as a whole search
-        self.guide = None
-        if lm is not None or lexicon is not None or hotwords:
-            guide = Guide(vocabulary, model, lm_unit, unknown_cost, lexicon, hotwords, self._prune)
-            self.guide = guide.weighted(lm_weight, word_bonus)
+        language = None if language is None else check_language(language)
+        self.fusion = None
+        if model or lexicon is not None or hotwords:
+            self.fusion = ShallowFusion(
+                vocabulary,
+                lm=model,
+                lm_unit=lm_unit,
+                unknown_cost=unknown_cost,
+                lexicon=lexicon,
+                hotwords=hotwords,
+                language=language,
+                prune=self._prune,
+            ).weighted(lm_weight, word_bonus)
+        self.lm_unit = self.fusion.lm_unit if self.fusion else None
         if lexicon is not None:
             self.gives_phonemes, self.joint = False, " "
 
     def start(self) -> Search:
-        try:
-            space = self._spare.pop()
-        except IndexError:
-            space = _Space(self)
-        return _BeamSearch(self, space if space.beam_size == self.beam_size else _Space(self))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_spare": []}
+        return _BeamSearch(self)
 
     def decode_group(self, items: Sequence[Any]) -> list[list[Hypothesis]]:
         # An utterance takes about as long as waking a thread that waits for the GIL, so threads
@@ -105,7 +114,7 @@ class BeamDecoder(Decoder):
             return super().decode_group(matrices)
         log_probs = joined_log_probs(matrices, self.scores)
         lengths = list(map(len, matrices))
-        search = _BeamSearch(self, _Space(self, 4 * max(lengths)))
+        search = _BeamSearch(self, more_prefixes=4 * max(lengths))
         found = search.best_of_each(log_probs, [*accumulate(lengths)])
         return [[best] if best else self.decode(m) for best, m in zip(found, matrices, strict=True)]
 
@@ -113,47 +122,35 @@ class BeamDecoder(Decoder):
         """A decoder with other weights that shares this one's tables, and so is made at once."""
         other = copy.copy(self)
         other.lm_weight, other.word_bonus = lm_weight, word_bonus
-        other.guide = self.guide and self.guide.weighted(lm_weight, word_bonus)
+        other.fusion = self.fusion and self.fusion.weighted(lm_weight, word_bonus)
         other.prune = self._prune + self._prune_per_weight * lm_weight
         return other
 
 
-class _Space:
-    """The arrays that the kernel works in."""
-
-    def __init__(self, decoder: BeamDecoder, more_prefixes: int = 0) -> None:
-        room, columns = 2 * decoder.beam_size + 8, len(decoder.vocabulary)
-        self.beam_size = decoder.beam_size
-        homophones = decoder.guide.most_homophones if decoder.guide else 1
-        self.state, self.entries = np.empty(1, STATE), np.empty((2, room), ENTRY)
-        self.prefixes = np.empty(1024 + 4 * room + more_prefixes, PREFIX)
-        self.endings = np.empty(decoder.beam_size * homophones + 1, ENDING)
-        self.scratch, self.shortlist = np.empty((2, room)), np.empty(columns, np.uint32)
-        self.ahead = np.empty(max(columns, 2048) + MASK_BITS, np.float32)
-
-    def grow(self) -> None:
-        grown = np.empty(2 * len(self.prefixes), PREFIX)
-        grown.view(np.uint8)[: self.prefixes.nbytes] = self.prefixes.view(np.uint8)
-        self.prefixes = grown
-
-
 class _BeamSearch(Search):
-    def __init__(self, decoder: BeamDecoder, space: _Space) -> None:
-        self._decoder, self._guide, self._space = decoder, decoder.guide, space
+    def __init__(self, decoder: BeamDecoder, more_prefixes: int = 0) -> None:
         super().__init__(decoder)
-        self._rules = decoder.guide.rules if decoder.guide else None
-        self._root = decoder.guide.root if decoder.guide else _ROOT
-        begin(self._root, self.vocabulary.blank, space.state, space.prefixes, space.entries)
-
-    def __del__(self) -> None:
-        spare = self._decoder._spare
-        if len(spare) < _MOST_SPARES and self._space.prefixes.nbytes < _MOST_SPARE_BYTES:
-            spare.append(self._space)
+        self._nbest, self._fusion = decoder.nbest, (fusion := decoder.fusion)
+        self._tables, self._root = (fusion.tables, fusion.root) if fusion else (None, _ROOT)
+        self._most_steps = fusion.most_steps if fusion else 1
+        homophones = fusion.most_homophones if fusion else 1
+        self._endings = np.empty(decoder.beam_size * homophones + 1, ENDING)
+        self._space = allocate(
+            self._root,
+            len(self.vocabulary),
+            blank=self.vocabulary.blank,
+            beam_size=decoder.beam_size,
+            prune=decoder.prune,
+            most_closings=homophones + 1 if fusion else 0,
+            recombines=fusion.recombines if fusion else False,
+            more_prefixes=more_prefixes,
+        )
+        begin(self._root, self._space)
 
     def advance(self, log_probs: Matrix) -> None:
-        while (done := advance(log_probs.ravel(), *self._settings())) < len(log_probs):
+        while (done := advance(log_probs.ravel(), self._tables, self._space)) < len(log_probs):
             log_probs = log_probs[done:]
-            self._space.grow()
+            self._space = grown(self._space)
 
     def partial(self) -> list[Hypothesis]:
         return self._hypotheses(final=False)
@@ -162,33 +159,40 @@ class _BeamSearch(Search):
         # If the lexicon lets no prefix end here, the unfinished word is left out.
         return self._hypotheses(final=True) or self._hypotheses(final=False)
 
+    def is_inside_phrase(self) -> bool:
+        state = self._space.state[0]
+        nodes = self._space.entries["node"][state.row, : state.entry_count]
+        return bool(self._fusion and self._fusion.is_inside_phrase(self._space.prefixes[nodes]))
+
     def best_of_each(self, log_probs: Matrix, stops: list[int]) -> Iterator[Hypothesis | None]:
         """For whole utterances laid end to end. None stands for one that needs its own search."""
-        best, firsts = np.empty(len(stops), ENDING), np.empty(len(stops), np.int64)
-        paths = np.empty((2, len(log_probs)), np.int32)
-        given = log_probs.ravel(), np.array(stops), self._root, self._space.endings
-        search_each(*given, best, firsts, paths, self._settings())
-        for start, stop, first, ending in zip([0, *stops], stops, firsts.tolist(), best.tolist()):  # noqa: B905
+        best, extents = np.empty(len(stops), ENDING), np.empty((len(stops), 2), np.int64)
+        paths = np.empty((2, len(log_probs) * self._most_steps), np.int32)
+        search_each(
+            log_probs.ravel(),
+            np.array(stops),
+            self._root,
+            self._tables,
+            self._space,
+            endings=self._endings,
+            best=best,
+            paths=paths,
+            extents=extents,
+        )
+        found = zip(pairwise([0, *stops]), extents.tolist(), best.tolist(), strict=True)
+        for (start, stop), (first, last), ending in found:
             self._chunks, self.frames = [log_probs[start:stop]], stop - start
-            yield None if first < 0 else self._read(ending, paths[:, first:stop])
-
-    def _settings(self) -> tuple[Any, ...]:
-        space = self._space
-        return (
-            self.vocabulary.blank, space.beam_size, math.exp(-self._decoder.prune),
-            self._rules, space.state, space.prefixes, space.entries, space.scratch, space.ahead,
-            space.shortlist,
-        )  # fmt: skip
+            yield None if first == NO_PATH else self._read(ending, paths[:, first:last])
 
     def _hypotheses(self, final: bool) -> list[Hypothesis]:
-        nbest, space, endings = self._decoder.nbest, self._space, self._space.endings
-        count = conclude(self._rules, final, space.state, space.prefixes, space.entries, endings)
+        nbest, endings, longest = self._nbest, self._endings, self.frames * self._most_steps
+        count = list_endings(self._tables, self._space, final, endings)
         order = range(count) if nbest == 1 else np.argsort(-endings["score"][:count], kind="stable")
-        path = np.empty((2, self.frames), np.int32)
+        path = np.empty((2, longest), np.int32)
         found: dict[str, Hypothesis] = {}
         for i in order:
-            ending = endings.item(i)
-            first = trace(space.prefixes, ending[3], path, self.frames)
+            _, _, _, node, _ = ending = endings.item(i)
+            first = backtrace(self._space.prefixes, node, path, longest)
             hypothesis = self._read(ending, path[:, first:])
             found.setdefault(hypothesis.text, hypothesis)
             if len(found) == nbest:
@@ -197,5 +201,7 @@ class _BeamSearch(Search):
 
     def _read(self, ending: Sequence[Any], path: np.ndarray) -> Hypothesis:
         score, acoustic_score, lm_score, _, last_word = ending
-        spelling = self._guide.spelling(path, last_word) if self._guide else None
-        return self.hypothesis(path[0].tolist(), score, acoustic_score, lm_score, spelling)
+        if not self._fusion:
+            return self.hypothesis(path[0].tolist(), score, acoustic_score)
+        ids, words = self._fusion.token_ids(path[0]), self._fusion.words(path, last_word)
+        return self.hypothesis(ids, score, acoustic_score, lm_score, words)

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,13 @@ import numpy as np
 from ..emissions.checking import as_matrix
 from ..emissions.record import Emissions
 from ..hypothesis import Hypothesis, Span
+from ..text.scripts import has_unspaced, is_unspaced
 from .base import Decoder, Search
 
 SEGMENT_FRAMES = 3000
+_WINDOW = SEGMENT_FRAMES // 2  # the frames in which one pause is looked for
+_LONGEST_SEGMENT = 10 * SEGMENT_FRAMES  # which is cut even with no fit place
+_LONG_PAUSE = 50  # frames, which part words as a boundary does
 
 
 class _PackedSpans(Sequence[Span]):
@@ -63,7 +67,8 @@ class LongSearch:
     """A `Search` that ends its utterance at a pause whenever it grows past 3,000 frames.
 
     Each segment is timed and then forgotten, and starts with a fresh beam and a new sentence for
-    the LM. Shorter input gives exactly the decoder's own result.
+    the LM. Shorter input gives exactly the decoder's own result. A segment goes on past a pause
+    that may lie inside a hotword phrase, and past a stretch with no pause between words.
     """
 
     def __init__(self, decoder: Decoder) -> None:
@@ -72,22 +77,34 @@ class LongSearch:
         self._nbest = 1
         self._first_frame = 0
         self._open: list[Emissions] = []  # the frames since the last cut
+        self._limit = SEGMENT_FRAMES  # the number of them past which the next cut is tried
+        self._segment: Search | None = None  # has searched them up to the last pause tried
         self._live: Search | None = None  # follows them, once a partial result has been asked for
 
     def feed(self, chunk: Any) -> None:
         if not isinstance(chunk, Emissions):
             chunk = Emissions(as_matrix(chunk, len(self._decoder.vocabulary)).copy())
         self._open.append(chunk)
-        if sum(map(len, self._open)) > SEGMENT_FRAMES:
-            rest = Emissions.join(self._open)
-            while len(rest) > SEGMENT_FRAMES:
-                cut = self._find_pause(rest.scores[:SEGMENT_FRAMES])
-                self._readings = [*self._extend(self._search([rest[:cut]]).finish(), pack=True)]
-                self._first_frame += cut
-                rest = rest[cut:]
-            self._open, self._live = [rest], None
-        elif self._live:
+        if self._live:
             self._live.feed(chunk)
+        while sum(map(len, self._open)) > self._limit:
+            self._try_to_cut()
+
+    def _try_to_cut(self) -> None:
+        self._open = [frames := Emissions.join(self._open)]
+        start, must_cut = self._limit - _WINDOW, self._limit >= _LONGEST_SEGMENT
+        pause, parts_words = self._find_pause(frames[start : self._limit])
+        self._limit += _WINDOW
+        if not (parts_words or must_cut):
+            return
+        cut = start + pause
+        self._segment = segment = self._segment or self._search([])
+        segment.feed(frames[segment.frames : cut])
+        if must_cut or not segment.is_inside_phrase():
+            self._readings = [*self._extend(segment.finish(), pack=True)]
+            self._first_frame += cut
+            self._open, self._limit = [frames[cut:]], SEGMENT_FRAMES
+            self._segment = self._live = None
 
     def partial(self) -> list[Hypothesis]:
         return self._whole(self._current().partial())
@@ -110,16 +127,19 @@ class LongSearch:
             search.feed(chunk)
         return search
 
-    def _find_pause(self, scores: np.ndarray) -> int:
-        """The middle of the longest gap between words in the second half."""
+    def _find_pause(self, window: Emissions) -> tuple[int, bool]:
+        """The middle of the longest gap between tokens, and whether a word may begin there."""
         vocabulary = self._decoder.vocabulary
-        path = as_matrix(scores, len(vocabulary)).argmax(1)
+        path = as_matrix(window.scores, len(vocabulary)).argmax(1)
         spoken = np.flatnonzero(np.array([bool(piece) for piece in vocabulary.pieces])[path])
-        edges = np.concatenate([[len(path) // 2], spoken[spoken > len(path) // 2], [len(path) - 1]])
-        breaks = np.cumsum(np.array(vocabulary.starts_word)[path])[edges]
-        gaps = np.diff(edges)
-        best = int((gaps + 50 * (np.diff(breaks) > 0)).argmax())
-        return int(edges[best] + (gaps[best] + 1) // 2)
+        edges = np.unique([0, *spoken, len(path) - 1])
+        gaps, tokens = np.diff(edges), path[edges]
+        parts_words = np.diff(np.cumsum(np.array(vocabulary.starts_word)[path])[edges]) > 0
+        parts_words |= (gaps > _LONG_PAUSE) | (not vocabulary.has_words)
+        parts_words |= [_begins_unspaced(vocabulary.pieces[token]) for token in tokens[1:].tolist()]
+        parts_words &= (gaps > 1) | (np.diff(tokens) != 0)  # never the inside of one token
+        best = int((gaps + _LONG_PAUSE * parts_words).argmax())
+        return int(edges[best] + (gaps[best] + 1) // 2), bool(parts_words[best])
 
     def _extend(self, hypotheses: list[Hypothesis], pack: bool) -> list[_Reading]:
         self._nbest = max(self._nbest, len(hypotheses))
@@ -142,7 +162,7 @@ class LongSearch:
             return _PackedSpans.join(list(tokens)), _PackedSpans.join(list(words))
 
         return Hypothesis(
-            self._decoder.joint.join(part.text for part in parts if part.text),
+            self._join_texts([part for part in parts if part.text]),
             sum(part.score for part in parts),
             sum(part.acoustic_score for part in parts),
             sum(part.lm_score for part in parts),
@@ -150,11 +170,29 @@ class LongSearch:
             spans,
         )
 
+    def _join_texts(self, parts: list[Hypothesis]) -> str:
+        """An unspaced script has a space at a cut only if the model wrote one."""
+        vocabulary, texts = self._decoder.vocabulary, [part.text for part in parts[:1]]
+        for before, after in pairwise(parts):
+            written = (
+                before.token_ids[-1] == vocabulary.boundary
+                or vocabulary.starts_word[after.token_ids[0]]
+            )
+            unspaced = vocabulary.kind != "phonemes" and has_unspaced(
+                before.text[-1] + after.text[0]
+            )
+            texts += ["" if unspaced and not written else self._decoder.joint, after.text]
+        return "".join(texts)
+
+
+def _begins_unspaced(piece: str) -> bool:
+    return piece[:1].isalpha() and is_unspaced(piece[0])
+
 
 def _pack(hypothesis: Hypothesis) -> Hypothesis:
     """The same hypothesis with its spans found, and so with no hold on its frames."""
-    spans = tuple(
+    tokens, words = (
         spans if isinstance(spans, _PackedSpans) else _PackedSpans.of(spans)
         for spans in hypothesis.find_spans()
     )
-    return replace(hypothesis, find_spans=lambda: spans)  # type: ignore[arg-type, return-value]
+    return replace(hypothesis, find_spans=lambda: (tokens, words))

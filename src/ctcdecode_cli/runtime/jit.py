@@ -1,7 +1,7 @@
 """How this package's numba kernels are compiled."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from subprocess import DEVNULL, Popen
 from typing import Any, TypeVar
@@ -14,9 +14,19 @@ from .parallel import start_python
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+Record = Any  # one element of an array of a `record_dtype`
+
 index = np.uint32  # around a subscript, it spares numba's test for a negative one
 
 _helpers: list[Popen[str]] = []
+
+
+def record_dtype(fields: Sequence[tuple[Any, ...]], align: bool = False) -> np.dtype:
+    """A structured dtype whose fields are attributes, under NUMBA_DISABLE_JIT=1 too.
+
+    No field may have the name of an attribute of `np.void`, such as `size`.
+    """
+    return np.dtype((np.record, list(fields)), align=align)
 
 
 def kernel(function: F, **options: Any) -> F:
@@ -25,6 +35,8 @@ def kernel(function: F, **options: Any) -> F:
     With no allocation there is no need for numba's reference counts, whose atomic updates would
     cost more than the search itself and make threads contend.
     """
+    if numba.config.DISABLE_JIT:
+        return np.errstate(over="ignore")(function)  # hashes wrap around, as compiled ones do
     options = {"nogil": True, "error_model": "numpy", "_nrt": False, **options}
     dispatcher = numba.njit(**options)(function)
     dispatcher._cache = KernelCache(function, _before_compiling)
@@ -48,7 +60,7 @@ def vector_kernel(function: F) -> F:
 
 def compile_elsewhere(a_kernel: Any, module: str, *arguments: str) -> None:
     """If this kernel has never been compiled, start the module that does so, and go on."""
-    if a_kernel._cache.is_empty() and can_store():
+    if not numba.config.DISABLE_JIT and a_kernel._cache.is_empty() and can_store():
         _say_compiling()
         _helpers.append(
             start_python(module, *arguments, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)

@@ -1,25 +1,27 @@
-"""An Aho-Corasick automaton that pays for hotwords, and lends part of the bonus on the way."""
+"""An Aho-Corasick automaton over hotwords, with a partial bonus for those that are begun."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from ..runtime.jit import index, inline_kernel, kernel
+from ..runtime.jit import index, inline_kernel, kernel, record_dtype
 from ..tokens.symbols import BREAK
-from .trie import NOWHERE, build_trie, child
+from .trie import NO_NODE, build_trie, child
 
-_LENT = 0.3  # of a hotword's bonus, by its last symbol
-HOT_STATE = np.dtype(
+_PARTIAL_SHARE = 0.3  # of a hotword's bonus, by its last symbol
+HOTWORD_STATE = record_dtype(
     [
-        ("earned", np.float64),  # by the hotwords that end here
-        ("loan", np.float64),  # towards those begun; taken back if they are not finished
-        ("gain", np.float64),  # the most that one more token can add to the two
-        ("fallback", np.int64),
-        ("exits", np.int64),
-        ("exp_gain", np.float64),
-        ("lent", np.float64),  # exp(loan)
-        ("unlent", np.float64),  # exp(-loan)
-    ]
+        ("bonus", np.float64),  # of the hotwords that end here
+        ("partial", np.float64),  # for those begun; taken back if they are not finished
+        ("max_gain", np.float64),  # an upper bound on what one more token can add to the two
+        ("failure", np.int32),  # the state of the longest proper suffix
+        ("in_phrase", np.bool_),  # whether a hotword that is begun can hold a pause
+        ("edge_mask", np.int64),
+        ("exp_max_gain", np.float64),
+        ("exp_partial", np.float64),
+        ("without_partial", np.float64),  # exp(-partial)
+    ],
+    align=True,
 )
 
 
@@ -29,27 +31,28 @@ def build_automaton(
     """The edges and states for patterns of symbols, each with its bonus."""
     trie = build_trie(list(patterns))
     bonuses = np.array(list(patterns.values()), np.float64)
-    states = np.zeros(len(trie), HOT_STATE)
-    states["earned"][trie.ends] = bonuses
+    states = np.zeros(len(trie), HOTWORD_STATE)
+    states["bonus"][trie.ends] = bonuses
 
-    # The loan grows with each symbol. It is at once large enough that a hotword which would win
-    # in the end, by its bonus, is within `prune` of the best all the way there.
-    credit = np.maximum(bonuses, 0)
-    rate = trie.best_below(credit / np.maximum(trie.depths[trie.ends] - 1, 1))
-    onward = np.zeros((2, len(trie)))
-    np.maximum.at(onward[0], trie.parents[1:], rate[1:])
-    np.maximum.at(onward[1], trie.parents[1:], trie.best_below(credit)[1:])
-    loan = np.maximum(onward[0] * (trie.depths - 1) * _LENT, onward[1] - prune)
+    # The partial bonus grows with each symbol. It is at once large enough that a hotword which
+    # would win in the end, by its bonus, is within `prune` of the best all the way there.
+    reward = np.maximum(bonuses, 0)
+    rate = trie.best_onward(reward / np.maximum(trie.depths[trie.ends] - 1, 1))
+    most = trie.best_onward(reward)
+    partial = np.maximum(rate * (trie.depths - 1) * _PARTIAL_SHARE, most - prune)
     begun = (trie.depths > 1) | ((trie.depths == 1) & (trie.symbols != ord(BREAK)))
-    states["loan"] = np.where(begun, np.clip(loan, 0, onward[1]), 0)
+    states["partial"] = np.where(begun, np.clip(partial, 0, most), 0)
+    is_phrase = [BREAK in pattern[1:-1] or pattern[0] != BREAK for pattern in patterns]
+    states["in_phrase"] = begun & (trie.best_onward(np.array(is_phrase, np.float64)) > 0)
 
-    states["exits"] = trie.exits()
+    states["edge_mask"] = trie.edge_masks()
     order = np.argsort(trie.depths, kind="stable")
-    _link(trie.edges, states, order, trie.parents, trie.symbols)
+    _link_failures(trie.edges, states, order, trie.parents, trie.symbols)
     for _ in range(symbols_per_token if patterns else 0):
         _bound_gains(states, order, trie.parents, np.zeros(len(trie)))
-    states["exp_gain"] = np.exp(np.minimum(states["gain"], 300))
-    states["lent"], states["unlent"] = np.exp(states["loan"]), np.exp(-states["loan"])
+    states["exp_max_gain"] = np.exp(np.minimum(states["max_gain"], 300))
+    states["exp_partial"] = np.exp(states["partial"])
+    states["without_partial"] = np.exp(-states["partial"])
     return trie.edges, states
 
 
@@ -57,13 +60,13 @@ def build_automaton(
 def follow(edges: np.ndarray, states: np.ndarray, state: int, symbol: int) -> int:
     while True:
         after = child(edges, states, state, symbol)
-        if after != NOWHERE or state == 0:
+        if after != NO_NODE or state == 0:
             return max(after, 0)
-        state = states[index(state)].fallback
+        state = states[index(state)].failure
 
 
 @kernel
-def _link(
+def _link_failures(
     edges: np.ndarray,
     states: np.ndarray,
     order: np.ndarray,
@@ -73,20 +76,22 @@ def _link(
     for node in order[1:]:
         state = states[node]
         if parents[node]:
-            state.fallback = follow(edges, states, states[parents[node]].fallback, symbols[node])
-            state.earned += states[state.fallback].earned
-            state.loan = max(state.loan, states[state.fallback].loan)
+            state.failure = follow(edges, states, states[parents[node]].failure, symbols[node])
+            suffix = states[state.failure]
+            state.bonus += suffix.bonus
+            state.partial = max(state.partial, suffix.partial)
+            state.in_phrase |= suffix.in_phrase
 
 
 @kernel
 def _bound_gains(
-    states: np.ndarray, order: np.ndarray, parents: np.ndarray, reach: np.ndarray
+    states: np.ndarray, order: np.ndarray, parents: np.ndarray, best: np.ndarray
 ) -> None:
-    """Extend each state's `gain` from k symbols to k + 1."""
+    """Extend each state's `max_gain` from k symbols to k + 1. `best` comes as zeros."""
     for node in order[1:]:
-        worth = states[node].earned + states[node].loan + states[node].gain
-        reach[parents[node]] = max(reach[parents[node]], worth)
-    reach[0] = max(reach[0], states[0].gain)
+        worth = states[node].bonus + states[node].partial + states[node].max_gain
+        best[parents[node]] = max(best[parents[node]], worth)
+    best[0] = max(best[0], states[0].max_gain)
     for node in order:
-        reach[node] = max(reach[node], reach[states[node].fallback])
-        states[node].gain = max(reach[node] - states[node].loan, 0.0)
+        best[node] = max(best[node], best[states[node].failure])
+        states[node].max_gain = max(best[node] - states[node].partial, 0.0)

@@ -1,20 +1,20 @@
-"""How a language model's entries meet a vocabulary: as words or as tokens, and spelled how."""
+"""How a language model's entries meet a vocabulary: as words or as tokens."""
 
-import unicodedata
-from collections.abc import Callable, Container
+from collections.abc import Container
 from typing import Literal, get_args
 
 from ..errors import InputError, some
 from ..lm.model import END, START, UNKNOWN, LanguageModel
 from ..text.phonemes import ARPABET, drop_stress
+from ..text.scripts import has_unspaced, mostly_unspaced
 from ..tokens.subwords import is_marked
-from ..tokens.symbols import PUNCTUATION, fold, has_both_cases
+from ..tokens.symbols import PUNCTUATION
 from ..tokens.vocabulary import BOUNDARIES, Vocabulary
-from .prefixes import NOT_SCORED
 
 LmUnit = Literal["words", "tokens"]
 
 MARKS = (START, END, UNKNOWN, UNKNOWN.upper())
+NOT_SCORED = -1  # in place of an LM's word
 _SAMPLE = 500
 _NEMO_OFFSET = 100
 
@@ -35,37 +35,16 @@ def find_unit(
                 lm,
                 sum(vocabulary.find(word) is not None for word in lm.words),
                 "are phonemes of this model",
-                "a word LM needs a lexicon, such as --lexicon cmudict",
+                "a word LM needs a lexicon, such as `lexicon=cmudict`",
             )
-        if not vocabulary.has_words:
+        if not vocabulary.has_words and not has_unspaced("".join(vocabulary.pieces)):
             raise mismatch(
                 lm,
                 sum(vocabulary.find(word) is not None for word in lm.words),
                 "are tokens of this model, which has no word boundary",
-                "give an LM over its tokens, or a --lexicon",
+                "give an LM over its tokens, or a `lexicon`",
             )
     return unit
-
-
-def choose_spelling(vocabulary: Vocabulary, lm: LanguageModel | None) -> Callable[[str], str]:
-    """From text to symbols. Case is ignored, unless both the tokens and the LM come in both."""
-    letters = "".join(vocabulary.pieces)
-    cased = lm and has_both_cases(letters) and has_both_cases("".join(_entries(lm)))
-    sharp_s = "ß" if "ß" in letters.lower() else "ss"
-
-    def spell(text: str) -> str:
-        return (unicodedata.normalize("NFD", text) if cased else fold(text)).replace("ß", sharp_s)
-
-    return spell
-
-
-def optional_marks(vocabulary: Vocabulary, lm: LanguageModel | None) -> str:
-    """The punctuation that is passed over where no word has it. A punctuated LM scores it all."""
-    marks = PUNCTUATION.intersection("".join(vocabulary.pieces))
-    words = _entries(lm) if lm and marks else []
-    stops = sum(word.endswith((".", ",", "。", "，")) for word in words)
-    punctuated = 30 * stops > len(words) or not marks.isdisjoint(words)  # more than abbreviations
-    return "" if punctuated else "".join(marks)
 
 
 def token_words(lm: LanguageModel, vocabulary: Vocabulary) -> list[int]:
@@ -85,14 +64,14 @@ def token_words(lm: LanguageModel, vocabulary: Vocabulary) -> list[int]:
 
 
 def mismatch(lm: LanguageModel, shared: int, relation: str, remedy: str) -> InputError:
-    entries = _entries(lm)
+    entries = lm_entries(lm)
     return InputError(
         f"{lm.path}: {shared:,} of its {len(entries):,} entries ({some(entries, 3)}) {relation}; "
         f"{remedy}"
     )
 
 
-def _entries(lm: LanguageModel) -> list[str]:
+def lm_entries(lm: LanguageModel) -> list[str]:
     return [word for word in lm.words if word not in MARKS]
 
 
@@ -101,7 +80,7 @@ def _is_nemo(lm: LanguageModel, vocabulary: Vocabulary) -> bool:
     codes = {chr(i + _NEMO_OFFSET) for i in range(len(vocabulary))}
     if vocabulary.kind != "subwords" or not codes.issuperset(w for w in lm.words if w not in MARKS):
         return False
-    entries = _entries(lm)  # they could still be one-letter words or tokens
+    entries = lm_entries(lm)  # they could still be one-letter words or tokens
     return 2 * len(entries) > len(codes) or not set("".join(vocabulary.pieces)).issuperset(entries)
 
 
@@ -124,11 +103,11 @@ def _guess(
         return "tokens"
     if lexicon is not None and all(word in lexicon for word in entries):
         return "words"
-    if vocabulary.kind == "phonemes" or not vocabulary.has_words:
+    if vocabulary.kind == "phonemes" or not vocabulary.has_words or mostly_unspaced(entries):
         return "tokens"
     if len(entries) >= 10:  # a whole alphabet
         raise InputError(
             f"{lm.path} could be over characters with no word boundary, or over one-letter words; "
-            "say which with --lm-unit"
+            "say which with `lm_unit`"
         )
     return "words"

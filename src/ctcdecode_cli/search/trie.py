@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..runtime.hashtable import pair_key, probe, slots_for
-from ..runtime.jit import index, inline_kernel, kernel
+from ..runtime.jit import index, inline_kernel, kernel, record_dtype
 
-NOWHERE = -1
-EDGE = np.dtype([("key", np.uint64), ("child", np.int32)])
+NO_NODE = -1
+EDGE = record_dtype([("key", np.uint64), ("child", np.int32)])
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Trie:
     def __len__(self) -> int:
         return len(self.parents)
 
-    def exits(self) -> np.ndarray:
+    def edge_masks(self) -> np.ndarray:
         """For each node, a bit for each edge's symbol, modulo 64. It spares most misses."""
         bits = np.zeros(len(self), np.int64)
         np.bitwise_or.at(bits, self.parents[1:], np.int64(1) << (self.symbols[1:] & 63))
@@ -34,6 +34,12 @@ class Trie:
         best = np.full(len(self), -np.inf)
         np.maximum.at(best, self.ends, values)
         _raise_parents(self.parents, best)
+        return best
+
+    def best_onward(self, values: np.ndarray) -> np.ndarray:
+        """For each node, the largest value of a string that goes on past it, and at least 0."""
+        best = np.zeros(len(self))
+        np.maximum.at(best, self.parents[1:], self.best_below(values)[1:])
         return best
 
 
@@ -54,11 +60,11 @@ def build_trie(strings: Sequence[str]) -> Trie:
 
 @inline_kernel
 def child(edges: np.ndarray, nodes: np.ndarray, node: int, symbol: int) -> int:
-    """`nodes` is a record array with the field `exits`."""
-    if not nodes[index(node)].exits >> (symbol & 63) & 1:
-        return NOWHERE
+    """`nodes` is a record array with the field `edge_mask`."""
+    if not nodes[index(node)].edge_mask >> (symbol & 63) & 1:
+        return NO_NODE
     edge = edges[index(probe(edges, pair_key(node, symbol)))]
-    return edge.child if edge.key else NOWHERE
+    return edge.child if edge.key else NO_NODE
 
 
 @kernel

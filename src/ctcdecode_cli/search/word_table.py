@@ -1,17 +1,33 @@
 """The words that a search knows, as a trie with the LM's look-ahead at each node."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..lm.model import LanguageModel
-from ..tokens.symbols import fold
-from .lm_units import MARKS, mismatch
-from .prefixes import NOT_SCORED, WORD_ENTRY, WORD_NODE
+from ..runtime.jit import record_dtype
+from .alphabet import Alphabet
+from .lm_units import MARKS, NOT_SCORED, mismatch
 from .trie import build_trie
-from .words import Word
+from .words import AllowedWords, Word
+
+WORD_NODE = record_dtype(
+    [
+        ("look_ahead", np.float64),  # the best unigram ln P of any word that begins so
+        ("edge_mask", np.int64),
+        ("first", np.int32),  # the entries of the words that end here
+        ("stop", np.int32),
+    ]
+)
+WORD_ENTRY = record_dtype(
+    [
+        ("lm_word", np.int32),
+        ("hotword_mark", np.int32),  # tells a hotword from its homophones; 0 if there is no need
+        ("spelling_cost", np.float64),
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -27,18 +43,15 @@ class WordTable:
 
 
 def lexicon_table(
-    words: Sequence[Word],
-    hot_symbols: Mapping[str, int],
-    lm: LanguageModel | None,
-    letter_cost: float,
-    marks: str,
+    allowed: AllowedWords, lm: LanguageModel | None, alphabet: Alphabet, letter_cost: float
 ) -> WordTable:
-    """`lm` is over words. `hot_symbols` holds the hotwords among `words`, in lower case."""
+    """`lm` is over words."""
+    words, hotword_marks, fold = allowed.words, allowed.hotword_marks, alphabet.fold
     names = [name for name, _ in words]
     entries = np.zeros(len(names), WORD_ENTRY)
     entries["lm_word"] = NOT_SCORED
-    if hot_symbols:
-        entries["hot_symbol"] = [hot_symbols.get(name.lower(), 0) for name in names]
+    if hotword_marks:
+        entries["hotword_mark"] = [hotword_marks.get(name.lower(), 0) for name in names]
     if lm:
         folded = {fold(lm.words[i]): i for i in np.argsort(lm.unigrams[: len(lm.words)]).tolist()}
         ids = np.array([lm.ids.get(name, folded.get(fold(name), -1)) for name in names])
@@ -46,24 +59,18 @@ def lexicon_table(
         if 10 * shared < min(len(set(names)), len(lm.words)) - len(MARKS) or not shared:
             raise mismatch(lm, shared, "are in the lexicon", "give an LM over its words")
         entries["lm_word"] = np.where(ids < 0, lm.unknown, ids)
-        pays = (ids < 0) & (entries["hot_symbol"] == 0)
+        pays = (ids < 0) & (entries["hotword_mark"] == 0)
         entries["spelling_cost"] = letter_cost * pays * np.array(list(map(len, names)))
-    return _table(
-        [symbols for _, symbols in words], entries, lm, marks, names=np.array(names, object)
-    )
+    strings = [symbols for _, symbols in words]
+    return _table(strings, entries, lm, alphabet.optional_marks, names=np.array(names, object))
 
 
 def lm_table(
-    lm: LanguageModel,
-    hotwords: Sequence[Word],
-    spell: Callable[[str], str],
-    alphabet: Set[str],
-    letter_cost: float,
-    marks: str,
+    lm: LanguageModel, hotwords: Sequence[Word], alphabet: Alphabet, letter_cost: float
 ) -> WordTable:
     """With no lexicon, the LM's own words. A hotword that it lacks is `<unk>` at no cost."""
-    strings = spell("\n".join(lm.words)).split("\n")
-    usable = np.fromiter(map(frozenset(alphabet).issuperset, strings), bool, len(strings))
+    strings = alphabet.spell("\n".join(lm.words)).split("\n")
+    usable = np.fromiter(map(alphabet.symbols.issuperset, strings), bool, len(strings))
     usable &= lm.known
     usable[[lm.ids[mark] for mark in MARKS if mark in lm.ids]] = False
     ids = np.flatnonzero(usable).tolist()
@@ -73,6 +80,7 @@ def lm_table(
     new = sorted({symbols for _, symbols in hotwords}.difference(strings)) if hotwords else []
     entries = np.zeros(len(strings) + len(new), WORD_ENTRY)
     entries["lm_word"] = ids + [lm.unknown] * len(new)
+    marks = alphabet.optional_marks
     return _table(strings + new, entries, lm, marks, unlisted_letter_cost=letter_cost)
 
 
@@ -95,7 +103,7 @@ def _table(
         names = None if names is None else names[rows]
     trie = build_trie(strings)
     nodes = np.zeros(len(trie), WORD_NODE)
-    nodes["exits"] = trie.exits()
+    nodes["edge_mask"] = trie.edge_masks()
     worth = (lm.unigrams[entries["lm_word"]] if lm else 0) - entries["spelling_cost"]
     nodes["look_ahead"] = trie.best_below(worth)
     if lm and unlisted_letter_cost is not None:
@@ -103,7 +111,7 @@ def _table(
         nodes["look_ahead"] = np.maximum(nodes["look_ahead"], unlisted)
 
     # Homophones that nothing tells apart would fill the beam with ties: the first one stays.
-    keys = np.stack([entries["hot_symbol"], entries["lm_word"], trie.ends])
+    keys = np.stack([entries["hotword_mark"], entries["lm_word"], trie.ends])
     order = np.lexsort([entries["spelling_cost"], *keys])
     order = order[np.diff(keys[:, order], prepend=-2).any(0)]
     counts = np.bincount(trie.ends[order], minlength=len(trie))

@@ -2,19 +2,20 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from .. import limits
 from ..errors import InputError, about, some
 from ..text.normalising import spoken_words
-from ..text.phonemes import CONSONANTS
+from ..text.phonemes import ARPABET, CONSONANTS
 from ..text.pronunciation import cmudict, pronounce
-from ..tokens.symbols import fold, token_symbols
+from ..tokens.symbols import fold, language_for
 from ..tokens.tokenising import prepare_texts, spell_words
 from ..tokens.vocabulary import BOUNDARIES, Vocabulary
+from .alphabet import Alphabet
 from .word_lists import parse_hotword, read_lexicon
 
 Lexicon = str | os.PathLike[str] | Mapping[str, Iterable[str | Sequence[str]] | str] | Iterable[str]
@@ -22,7 +23,7 @@ Hotwords = Mapping[str, float] | Iterable[str | tuple[str, float]]
 Word = tuple[str, str]  # as it is printed, and its symbols
 Phrase = tuple[list[Word], float]  # and its bonus
 
-_FIRST_HOT_SYMBOL = 0x40000  # past every letter and phoneme symbol
+_FIRST_HOTWORD_MARK = 0x40000  # past every letter and phoneme symbol
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ class AllowedWords:
 
     def __init__(self, words: list[Word]) -> None:
         self.words = words
-        self.hot_symbols: dict[str, int] = {}  # which tell hotwords from their homophones
+        self.hotword_marks: dict[str, int] = {}  # symbols that tell hotwords from their homophones
 
     @cached_property
     def said(self) -> dict[str, list[str]]:
@@ -47,28 +48,27 @@ class AllowedWords:
 
     def add_hotwords(self, hotwords: Iterable[Word]) -> None:
         for word, symbols in hotwords:
-            self.hot_symbols.setdefault(word.lower(), _FIRST_HOT_SYMBOL + len(self.hot_symbols))
+            self.hotword_marks.setdefault(
+                word.lower(), _FIRST_HOTWORD_MARK + len(self.hotword_marks)
+            )
             if word not in self:
                 self.said[word.lower()] = [symbols]
                 self.words.append((word, symbols))
 
-    def hot_forms(self, word: str) -> list[str]:
+    def hotword_forms(self, word: str) -> list[str]:
         return [
-            symbols + chr(self.hot_symbols[word.lower()]) for symbols in self.said[word.lower()]
+            symbols + chr(self.hotword_marks[word.lower()]) for symbols in self.said[word.lower()]
         ]
 
 
-def lexicon_words(
-    lexicon: Lexicon, vocabulary: Vocabulary, spell: Callable[[str], str]
-) -> list[Word]:
+def lexicon_words(lexicon: Lexicon, alphabet: Alphabet) -> list[Word]:
     """Entries that the vocabulary cannot spell are reported, and refused if they are most."""
+    vocabulary, symbols = alphabet.vocabulary, alphabet.token_symbols
     name, entries = _entries(lexicon, vocabulary)
     if vocabulary.is_arpabet:
         bare = [word for word, tokens in entries if not tokens]
         said = iter(pronounce([spoken_words(word) for word in bare]))
         entries = [(w, tokens or [p for part in next(said) for p in part]) for w, tokens in entries]
-    symbols = token_symbols(vocabulary, spell)
-    alphabet = set("".join(symbols))
 
     @cache
     def symbols_of(label: str) -> str:
@@ -77,8 +77,8 @@ def lexicon_words(
 
     words, unspellable = [], []
     for word, tokens in entries:
-        spelled = "".join(map(symbols_of, tokens)) if tokens else spell(word)
-        if spelled and alphabet.issuperset(spelled):
+        spelled = "".join(map(symbols_of, tokens)) if tokens else alphabet.spell(word)
+        if spelled and alphabet.symbols.issuperset(spelled):
             words.append((word, spelled))
         else:
             unspellable.append(" ".join([word, *tokens]))
@@ -99,9 +99,7 @@ def _entries(
     lexicon: Lexicon, vocabulary: Vocabulary
 ) -> tuple[str, list[tuple[str, Sequence[str]]]]:
     if isinstance(lexicon, Mapping):
-        return "the lexicon", [
-            (w, said) for w in lexicon for said in _pronunciations(w, lexicon[w])
-        ]
+        return "the lexicon", _mapped_entries(lexicon, vocabulary)
     if not isinstance(lexicon, str | os.PathLike):
         return "the lexicon", [(word, ()) for word in lexicon]
     if lexicon == "cmudict":  # for a model that spells, it is a list of words
@@ -110,41 +108,72 @@ def _entries(
     return str(lexicon), read_lexicon(Path(lexicon))
 
 
-def _pronunciations(word: str, given: Any) -> list[Sequence[str]]:
-    """From a string, a list of pronunciations, or the tokens of one."""
-    variants = [given] if isinstance(given, str) else list(given) or [""]
-    if all(isinstance(one, str) and len(one.split()) == 1 for one in variants):
-        spells_it = fold("".join(variants)).strip("|▁") == fold(word)
-        if spells_it or not CONSONANTS.isdisjoint(variants):  # no word is said as a lone consonant
-            return [variants]
-    return [one.split() if isinstance(one, str) else one for one in variants]
+def _mapped_entries(
+    lexicon: Mapping[str, Any], vocabulary: Vocabulary
+) -> list[tuple[str, Sequence[str]]]:
+    """A word's value is one pronunciation, a list of them, or a list of the tokens of one.
+
+    Where a list could be either, the other lists decide.
+    """
+    listed = {word: [v] if isinstance(v, str) else list(v) or [""] for word, v in lexicon.items()}
+    kinds = {word: _list_kind(word, items, vocabulary) for word, items in listed.items()}
+    others = {kinds[word] for word in listed if not isinstance(lexicon[word], str)} - {None}
+    entries: list[tuple[str, Sequence[str]]] = []
+    for word, items in listed.items():
+        if not kinds[word] and len(items) > 1 and len(others) != 1:
+            raise InputError(
+                f"the lexicon's {word!r}, {items}, could be one pronunciation or {len(items)}; "
+                f"write {[items]} or {[[item] for item in items]}"
+            )
+        if (kinds[word] or min(others, default="tokens")) == "tokens":
+            items = [" ".join(items)]
+        entries += [(word, one.split() if isinstance(one, str) else one) for one in items]
+    return entries
+
+
+def _list_kind(
+    word: str, items: list[Any], vocabulary: Vocabulary
+) -> Literal["tokens", "pronunciations"] | None:
+    """What a word's list holds, if it shows that by itself."""
+    if not all(isinstance(item, str) and len(item.split()) <= 1 for item in items):
+        return "pronunciations"
+    if len(items) == 1:
+        return None
+    if fold("".join(items)).strip("|▁") == fold(word):
+        return "tokens"
+    tokens = list(map(vocabulary.find, items))
+    if all(token is not None and vocabulary.starts_word[token] for token in tokens):
+        return "pronunciations"
+    phonemes = [item.upper() for item in items]
+    if not CONSONANTS.isdisjoint(phonemes):  # no word is said as a lone consonant
+        return "tokens"
+    if ARPABET.issuperset(phonemes) and len(items) > len(word):  # nor has more vowels than letters
+        return "pronunciations"
+    return None
 
 
 def hotword_phrases(
-    hotwords: Hotwords,
-    vocabulary: Vocabulary,
-    spell: Callable[[str], str],
-    allowed: AllowedWords | None,
+    hotwords: Hotwords, alphabet: Alphabet, allowed: AllowedWords | None, language: str | None
 ) -> list[Phrase]:
     if isinstance(hotwords, Mapping):
         bonuses = dict(hotwords)
     else:
         given = [hotwords] if isinstance(hotwords, str) else hotwords
         bonuses = dict(parse_hotword(one) if isinstance(one, str) else one for one in given)
-    symbols = token_symbols(vocabulary, spell)
-    alphabet = set("".join(symbols))
+    vocabulary, spell = alphabet.vocabulary, alphabet.spell
     prepare_texts(bonuses, vocabulary)
+    settled = cache(lambda: language_for(vocabulary, language, bonuses))  # few hotwords need it
 
     def words_of(phrase: str) -> Iterable[Word]:
         plain = phrase.split()
         if allowed and all(word in allowed for word in plain):
             return [(word, allowed.said[word.lower()][0]) for word in plain]
-        if vocabulary.kind != "phonemes" and alphabet.issuperset(spell("".join(plain))):
+        if vocabulary.kind != "phonemes" and alphabet.symbols.issuperset(spell("".join(plain))):
             return [(word, spell(word)) for word in plain]
         return [
-            (word, "".join(symbols[token] for token in tokens))
-            for written, said in spell_words(phrase, vocabulary)
-            for word, tokens in zip(_names(written, len(said)), said, strict=False)
+            (word, "".join(alphabet.token_symbols[token] for token in tokens))
+            for written, said in spell_words(phrase, vocabulary, settled())
+            for word, tokens in zip(_names(written, len(said), settled()), said, strict=False)
         ]
 
     phrases = []
@@ -158,6 +187,8 @@ def hotword_phrases(
     return phrases
 
 
-def _names(written: str, count: int) -> list[str]:
+def _names(written: str, count: int, language: str) -> list[str]:
     """A single word keeps the writer's capitals; `21` becomes the two words said for it."""
-    return [written.strip(".,;:!?").replace(" ", "-")] if count == 1 else spoken_words(written)
+    if count == 1:
+        return [written.strip(".,;:!?").replace(" ", "-")]
+    return spoken_words(written, language, say_codes=True)

@@ -1,0 +1,101 @@
+"""Choosing the tokens to try in a frame, and the candidates to keep after it."""
+
+import numpy as np
+
+from ..emissions.record import Matrix
+from ..runtime.hashtable import probe
+from ..runtime.jit import index, inline_kernel, kernel
+from .extension import FusionTables, recombination_key
+from .workspace import MASK_BITS, Workspace
+
+
+@inline_kernel
+def shortlist_tokens(probs: Matrix, blank: int, least: float, tokens: np.ndarray) -> int:
+    """List the tokens whose probability may reach `least`, the likeliest first; say how many."""
+    count, threshold = 0, np.float32(max(least * 0.999, 1e-37))
+    for first in range(0, len(tokens), MASK_BITS):  # a mask takes a few vector instructions
+        bits = np.uint32(0)
+        for bit in range(MASK_BITS):
+            reaches = np.uint32(probs[np.uint64(first + bit)] >= threshold)
+            bits = np.uint32(bits | np.uint32(reaches << np.uint32(bit)))
+        mask = np.int64(bits) & ((1 << min(len(tokens) - first, MASK_BITS)) - 1)
+        if first <= blank < first + MASK_BITS:
+            mask &= ~(1 << (blank - first))
+        while mask:
+            tokens[count] = token = first + _lowest_bit(mask)
+            if probs[token] > probs[tokens[0]]:
+                tokens[0], tokens[count] = token, tokens[0]
+            if count > 64:  # shuffled, since in rising order every one would enter the beam
+                other = 1 + ((count * 0x9E3779B1 & 0xFFFFFFFF) * count >> 32)
+                tokens[other], tokens[count] = tokens[count], tokens[other]
+            count += 1
+            mask &= mask - 1
+    return count
+
+
+@inline_kernel
+def _lowest_bit(mask: int) -> int:
+    """Its place is the exponent of the float that holds it alone."""
+    return (np.float64(mask & -mask).view(np.int64) >> 52) - 1023
+
+
+@inline_kernel
+def prune(
+    fusion: FusionTables | None, space: Workspace, candidates: np.ndarray, count: int, cutoff: float
+) -> tuple[int, float]:
+    """Keep a beam of the best candidates that reach the cutoff. Returns how many, and the cutoff."""
+    if fusion is not None:  # noqa: SIM102 (numba needs the test on its own)
+        if fusion.settings[0].recombines:
+            _recombine(space.prefixes, candidates[:count], space.seen[: 2 * count])
+    totals, above = space.totals, 0
+    if count > space.beam_size:
+        for i in range(count):
+            totals[0, above] = candidates[i].total
+            above += candidates[i].total >= cutoff
+    ties = count
+    if above > space.beam_size:
+        cutoff, ties = _nth_largest(totals[0], totals[1], above, space.beam_size)
+    kept = 0
+    for i in range(count):
+        old, new = candidates[i], candidates[index(kept)]
+        total = old.total  # field by field: one wide copy would stall on the stores just made
+        new.node, new.token = old.node, old.token
+        new.blank, new.non_blank, new.total = old.blank, old.non_blank, total
+        kept += (total > cutoff) | ((total == cutoff) & (ties > 0))
+        ties -= total == cutoff
+    return kept, cutoff
+
+
+@kernel
+def _recombine(prefixes: np.ndarray, candidates: np.ndarray, seen: np.ndarray) -> None:
+    """Of the candidates that share a key, leave only the best with any probability."""
+    for place in seen:
+        place.key = 0
+    for slot in range(len(candidates)):
+        key = recombination_key(prefixes[candidates[slot].node])
+        place = seen[probe(seen, key)]
+        if place.key == 0:
+            place.key, place.slot = key, slot
+        elif candidates[slot].total > candidates[place.slot].total:
+            candidates[place.slot].total, place.slot = 0.0, slot
+        else:
+            candidates[slot].total = 0.0
+
+
+@kernel
+def _nth_largest(values: np.ndarray, spare: np.ndarray, count: int, n: int) -> tuple[float, int]:
+    """Quickselect with no unpredictable branch. Also: how many of the n largest equal the nth."""
+    low, high = 0, count
+    while True:
+        a, b, c = values[low], values[(low + high) // 2], values[high - 1]
+        pivot = max(min(a, b), min(max(a, b), c))
+        larger, smaller = low, high
+        for i in range(low, high):
+            value = values[i]
+            spare[larger] = spare[smaller - 1] = value
+            larger += value > pivot
+            smaller -= value < pivot
+        if larger < n <= smaller:
+            return pivot, n - larger
+        low, high = (low, larger) if n <= larger else (smaller, high)
+        values, spare = spare, values

@@ -1,0 +1,88 @@
+"""The settings and arrays of one search. Kernels allocate nothing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.jit import record_dtype
+
+ENTRY = record_dtype(
+    [
+        ("node", np.int32),
+        ("token", np.int32),  # the prefix's last
+        ("blank", np.float64),  # the probability of its paths that end in a blank
+        ("total", np.float64),
+        ("non_blank", np.float64),
+    ]
+)
+STATE = record_dtype(
+    [
+        ("entry_count", np.int64),  # in the beam
+        ("row", np.int64),  # which of the two rows of entries is the beam
+        ("prefix_count", np.int64),
+        ("log_scale", np.float64),  # of every probability in the beam
+    ]
+)
+ENDING = record_dtype(
+    [
+        ("score", np.float64),
+        ("acoustic_score", np.float64),
+        ("lm_score", np.float64),
+        ("node", np.int32),
+        ("word", np.int32),  # that the end of the text closes
+    ]
+)
+_SEEN = record_dtype([("key", np.uint64), ("slot", np.int64)])
+MASK_BITS = 32  # columns that are compared at once
+
+_NO_CHILDREN, _NONE_SEEN = np.empty((2, 0), np.int32), np.empty(0, _SEEN)
+
+
+class Workspace(NamedTuple):
+    blank: int
+    beam_size: int
+    min_ratio: float  # exp(-prune)
+    state: np.ndarray  # one STATE
+    prefixes: np.ndarray  # the tree; its last node is spare, for trying endings in
+    entries: np.ndarray  # two rows: the beam, and the candidates for the next one
+    totals: np.ndarray  # two rows, for selecting the best candidates
+    probs: np.ndarray  # of several frames at once, and MASK_BITS spare
+    shortlist: np.ndarray  # a place for each column
+    children: np.ndarray  # two rows, for the nodes that one token leads to from one prefix
+    seen: np.ndarray  # a hash table, for recombination
+
+
+def allocate(
+    root: np.ndarray,
+    columns: int,
+    *,
+    blank: int,
+    beam_size: int,
+    prune: float,
+    most_closings: int = 0,
+    recombines: bool = False,
+    more_prefixes: int = 0,
+) -> Workspace:
+    """`most_closings` is the most children that one step can give, if there is shallow fusion."""
+    room = 2 * beam_size + 8
+    return Workspace(
+        blank,
+        beam_size,
+        math.exp(-prune),
+        np.empty(1, STATE),
+        np.empty(1024 + 4 * room + more_prefixes, root.dtype),
+        np.empty((2, room), ENTRY),
+        np.empty((2, room)),
+        np.empty(max(columns, 2048) + MASK_BITS, np.float32),
+        np.empty(columns, np.uint32),
+        np.empty((2, most_closings + beam_size), np.int32) if most_closings else _NO_CHILDREN,
+        np.empty(2 * room, _SEEN) if recombines else _NONE_SEEN,
+    )
+
+
+def grown(space: Workspace) -> Workspace:
+    """The same search, with room for twice as many prefixes."""
+    prefixes = np.empty(2 * len(space.prefixes), space.prefixes.dtype)
+    prefixes.view(np.uint8)[: space.prefixes.nbytes] = space.prefixes.view(np.uint8)
+    return space._replace(prefixes=prefixes)
