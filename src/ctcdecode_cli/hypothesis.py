@@ -28,26 +28,36 @@ class Clock:
         frame_seconds: The step between frames. At 1, times are frame numbers.
         delay: How long after a sound begins the model emits its token.
         hold: How long a sound may last past its token's frames, if the next one leaves room.
+        padding: How many seconds of the last frames lie past the end of the audio.
     """
 
     frame_seconds: float = 1.0
     delay: float = 0.0
     hold: float = 0.0
+    padding: float = 0.0
 
     def __post_init__(self) -> None:
         limits.check_range("`frame_seconds`", self.frame_seconds, 1e-6, 1000)
         limits.check_range("the delay", self.delay, -10, 10)
         limits.check_range("the hold", self.hold, 0, 10)
+        limits.check_range("the padding", self.padding, 0, 10)
+
+    def seconds(self, frames: int) -> float:
+        """The length of the audio that gave this many frames."""
+        step = self.frame_seconds
+        return max(frames * step - self.padding, min(frames, 1) * step / 4)
 
     def times(
         self, firsts: np.ndarray, lasts: np.ndarray, frames: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Starts and ends of tokens that take up frames `firsts` to just before `lasts`."""
-        step = self.frame_seconds
-        # Near the start there is no room for the whole delay, yet each token needs a duration.
-        starts = np.maximum(firsts * step - self.delay, firsts * step / 4)
-        ends = np.maximum(lasts * step - self.delay, lasts * step / 4) + self.hold
-        return starts, np.minimum(ends, np.append(starts[1:], frames * step)[: len(ends)])
+        step, end = self.frame_seconds, self.seconds(frames)
+        # Near either end there is no room for the whole delay, yet each token needs a duration.
+        least = min(step / 4, end / max(frames, 1))
+        starts = np.maximum(firsts * step - self.delay, firsts * least)
+        starts = np.minimum(starts, end - (frames - firsts) * least)
+        ends = np.maximum(lasts * step - self.delay, lasts * least) + self.hold
+        return starts, np.minimum(ends, np.append(starts[1:], end)[: len(ends)])
 
 
 Spans = tuple[Sequence[Span], Sequence[Span]]

@@ -145,10 +145,9 @@ class _RescoreSearch(_EncodedSearch):
     def __init__(self, decoder: RescoreDecoder) -> None:
         super().__init__(decoder)
         self._decoder, self._beam = decoder, decoder.first_pass.start()
-        self._beam.clock = self.clock
 
     def advance(self, log_probs: Matrix) -> None:
-        self._beam.first_frame = self.first_frame
+        self._beam.first_frame, self._beam.clock = self.first_frame, self.clock
         self._beam.feed(log_probs)
 
     def partial(self) -> list[Hypothesis]:

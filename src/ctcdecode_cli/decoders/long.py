@@ -99,6 +99,7 @@ class LongSearch:
             return
         cut = start + pause
         self._segment = segment = self._segment or self._search([])
+        segment.clock = replace(segment.clock, padding=0)  # the audio goes on after it
         segment.feed(frames[segment.frames : cut])
         if must_cut or not segment.is_inside_phrase():
             self._readings = [*self._extend(segment.finish(), pack=True)]
@@ -135,11 +136,11 @@ class LongSearch:
         edges = np.unique([0, *spoken, len(path) - 1])
         gaps, tokens = np.diff(edges), path[edges]
         parts_words = np.diff(np.cumsum(np.array(vocabulary.starts_word)[path])[edges]) > 0
-        parts_words |= (gaps > _LONG_PAUSE) | (not vocabulary.has_words)
+        parts_words |= not vocabulary.has_words
         parts_words |= [_begins_unspaced(vocabulary.pieces[token]) for token in tokens[1:].tolist()]
         parts_words &= (gaps > 1) | (np.diff(tokens) != 0)  # never the inside of one token
         best = int((gaps + _LONG_PAUSE * parts_words).argmax())
-        return int(edges[best] + (gaps[best] + 1) // 2), bool(parts_words[best])
+        return int(edges[best] + (gaps[best] + 1) // 2), parts_words[best] or gaps[best] > _LONG_PAUSE
 
     def _extend(self, hypotheses: list[Hypothesis], pack: bool) -> list[_Reading]:
         self._nbest = max(self._nbest, len(hypotheses))

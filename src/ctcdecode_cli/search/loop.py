@@ -73,7 +73,8 @@ def advance(log_probs: Matrix, fusion: FusionTables | None, space: Workspace) ->
         if t == stop:
             first, stop = t, min(t + at_once, frames)
             exponentiate(log_probs[first * columns : stop * columns], space.probs)
-        beam, probs = _beam(space), space.probs[(t - first) * columns :]
+        beam = space.entries[state.row, : state.entry_count]
+        probs = space.probs[(t - first) * columns :]
         if rescuing:
             probs[space.blank] = _RESCUE
         count = _search_frame(probs, fusion, space, beam)
@@ -87,11 +88,6 @@ def advance(log_probs: Matrix, fusion: FusionTables | None, space: Workspace) ->
         elif not rescuing:
             t += 1
     return t
-
-
-@inline_kernel
-def _beam(space: Workspace) -> np.ndarray:
-    return space.entries[space.state[0].row, : space.state[0].entry_count]
 
 
 @inline_kernel
@@ -288,10 +284,10 @@ def list_endings(
 
     Unless the end is `final`, a word is left open, with its look-ahead and partial bonus.
     """
-    count, spare = 0, space.prefixes[len(space.prefixes) - 1]
-    for entry in _beam(space):
+    state, count, spare = space.state[0], 0, space.prefixes[len(space.prefixes) - 1]
+    for entry in space.entries[state.row, : state.entry_count]:
         prefix, closings = space.prefixes[entry.node], Closings(0, 0, 0, 1)
-        acoustic = math.log(entry.total) + space.state[0].log_scale
+        acoustic = math.log(entry.total) + state.log_scale
         if fusion is not None:
             acoustic -= fusion_score(fusion, prefix)
             if final:

@@ -43,7 +43,7 @@ def _lowest_bit(mask: int) -> int:
 def prune(
     fusion: FusionTables | None, space: Workspace, candidates: np.ndarray, count: int, cutoff: float
 ) -> tuple[int, float]:
-    """Keep a beam of the best candidates that reach the cutoff. Returns how many, and the cutoff."""
+    """Keep a beam of the best candidates that reach the cutoff. Returns how many, and a cutoff."""
     if fusion is not None:  # noqa: SIM102 (numba needs the test on its own)
         if fusion.settings[0].recombines:
             _recombine(space.prefixes, candidates[:count], space.seen[: 2 * count])
