@@ -62,7 +62,6 @@ class Clock:
 
 Spans = tuple[Sequence[Span], Sequence[Span]]
 WordEnds = Sequence[tuple[str, int]]  # each word, and the position just after its last token
-Spelling = WordEnds
 
 
 @dataclass(frozen=True)

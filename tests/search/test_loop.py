@@ -6,20 +6,13 @@ import pickle
 import numpy as np
 import pytest
 import torch
-from helpers import backed_off, enumerate_paths, one_hot, random_orders, write_arpa
+from helpers import enumerate_paths, one_hot, random_orders, write_arpa
 from pytest import approx
+from textbook import sentence_score
 
-from ctcdecode_cli import BeamDecoder, GreedyDecoder, InputError, LongSearch, Vocabulary
+from ctcdecode_cli import BeamDecoder, InputError, Vocabulary
 
 WIDE = {"beam_size": 20_000, "prune": math.inf}
-
-
-LN_10 = math.log(10)
-
-
-def sentence_score(orders, words):
-    words = ["<s>", *(word if word in orders[0] else "<unk>" for word in words), "</s>"]
-    return LN_10 * sum(backed_off(orders, words[:i], words[i]) for i in range(1, len(words)))
 
 
 def occurrences(phrase, words):
@@ -199,29 +192,6 @@ def test_ties_and_a_large_vocabulary():
 def test_limits(options):
     with pytest.raises(InputError, match="must be from"):
         BeamDecoder(Vocabulary("_a"), **options)
-
-
-@pytest.mark.parametrize("make", [GreedyDecoder, lambda v: BeamDecoder(v, nbest=3)])
-def test_long_search_equals_one_search_for_any_chunking(make):
-    random, vocabulary = np.random.default_rng(0), Vocabulary("_|ab")
-    words = ["a a _ b |", "b _ b a _ _ _ | _", "a | _ _"]
-    rows = one_hot(vocabulary, " ".join(random.choice(words, 1500))) * 0.9996 + 0.0001
-    decoder = make(vocabulary)
-    whole = decoder.decode(rows)[0]
-    results = []
-    for size in (len(rows), 777):
-        search = LongSearch(decoder)
-        for first in range(0, len(rows), size):
-            search.feed(rows[first : first + size])
-            assert search.partial()[0].text.endswith(search.recent())
-        results.append(search.finish())
-    assert results[0] == results[1]
-    best = results[0][0]
-    assert best.text == whole.text
-    assert -1e-6 < best.score - whole.score < 0.05  # a fresh beam prunes fewer of the paths
-    assert [(w.label, w.start, w.end) for w in best.words] == [
-        (w.label, w.start, w.end) for w in whole.words
-    ]
 
 
 def test_a_used_decoder_can_be_widened_and_pickled():

@@ -7,7 +7,7 @@ import pytest
 from helpers import one_hot, write_arpa
 from pytest import approx
 
-from ctcdecode_cli import BeamDecoder, LanguageModel, Vocabulary, align
+from ctcdecode_cli import BeamDecoder, InputError, LanguageModel, Vocabulary, align
 
 
 def clear(vocabulary, path):
@@ -69,3 +69,29 @@ def test_python_arguments_as_people_pass_them():
     assert lm.log10_probs("a at") == approx([-1, -2])
     vocabulary = Vocabulary("_|at")
     assert align(clear(vocabulary, "a | t"), ["a", "t"], vocabulary).text == "a t"
+
+
+@pytest.mark.parametrize(
+    "tokens, said",
+    [("_ k ae t", ["k", "ae", "t"]), ("_ K AE T", ["k", "ae", "t"]), ("_ k æ t", ["k", "æ", "t"])],
+)
+def test_a_list_of_tokens_is_one_pronunciation(tokens, said):
+    assert decoded(tokens, tokens[2:], lexicon={"cat": said}).text == "cat"
+
+
+def test_a_list_that_could_be_either_follows_the_others_or_is_refused():
+    tokens, unclear = "_ ni3 hao3 ma5", {"nihao": ["ni3", "hao3"]}
+    with pytest.raises(InputError, match="could be one pronunciation or 2"):
+        decoded(tokens, "ni3 hao3", lexicon=unclear | {"ma": "ma5"})
+    assert decoded(tokens, "ni3 hao3", lexicon={"nihao": [["ni3", "hao3"]]}).text == "nihao"
+    assert decoded(tokens, "hao3", lexicon=unclear | {"nima": ["ni3 ma5"]}).text == "nihao"
+
+
+def test_the_language_decides_how_hotwords_are_folded_and_said():
+    for language, bonus in (("tr", 2), ("de", 0)):
+        best = decoded("_ | ı i ş k ж", "ı ş ı k", hotwords={"IŞIK": 2}, language=language)
+        assert best.score - best.acoustic_score == approx(bonus)
+    best = decoded("_ | t w o", "t w o", hotwords={"2": 3}, language="en")
+    assert best.score - best.acoustic_score == approx(3)
+    with pytest.raises(InputError, match="hotword '2'"):
+        decoded("_ | t w o", "t w o", hotwords=["2"], language="de")

@@ -26,6 +26,7 @@ def align(
     frame_seconds: float = 1.0,
     delay: float = 0.0,
     hold: float = 0.0,
+    padding: float = 0.0,
     scores: ScoreKind | None = None,
     language: str | None = None,
 ) -> Hypothesis:
@@ -50,7 +51,7 @@ def align(
         ids.append(heard[-1])
     states, score = best_path(matrix, ids, vocabulary.blank)
     measures = measure_path(matrix, ids, states, vocabulary.blank)
-    clock = Clock(frame_seconds, delay, hold)
+    clock = Clock(frame_seconds, delay, hold, padding)
     spans = partial(make_spans, ids, measures, range(len(matrix)), vocabulary, clock, spelling)
     return Hypothesis(" ".join(text.split()), score, score, 0.0, ids, spans)
 

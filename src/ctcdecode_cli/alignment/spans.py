@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..emissions.record import Matrix
-from ..hypothesis import Clock, Span, Spans, Spelling
+from ..hypothesis import Clock, Span, Spans, WordEnds
 from ..runtime.jit import kernel
 from ..tokens.vocabulary import Vocabulary
 from ..tokens.words import find_words
@@ -26,7 +26,7 @@ def make_spans(
     frames: range,
     vocabulary: Vocabulary,
     clock: Clock,
-    spelling: Spelling | None = None,
+    spelling: WordEnds | None = None,
 ) -> Spans:
     """Spans of the spoken tokens, and of the words: `spelling`'s, or else the tokens' own."""
     spoken = np.flatnonzero([bool(vocabulary.pieces[token]) for token in ids])

@@ -108,8 +108,9 @@ def _search(
             _step(log_probs[t + 1], labels[low : low + width], blank, tolls[low:], spare, now)
         best, best_score = width - 1, _NEVER / 2
         for k in range(width):
-            if now[_BLANK, k + 1] > best_score and needed[low + k] <= frames - block * _BLOCK:
-                best, best_score = k, now[_BLANK, k + 1]
+            before = max(now[_BLANK, k + 1], now[_TOKEN, k])  # either state that token k follows
+            if before > best_score and needed[low + k] <= frames - block * _BLOCK:
+                best, best_score = k, before
         lows[block] = max(low, min(low + best - width // 2, count + 1 - width))
         _copy_window(now, lows[block] - low, now)
     if stop < len(lows):

@@ -140,7 +140,9 @@ class LongSearch:
         parts_words |= [_begins_unspaced(vocabulary.pieces[token]) for token in tokens[1:].tolist()]
         parts_words &= (gaps > 1) | (np.diff(tokens) != 0)  # never the inside of one token
         best = int((gaps + _LONG_PAUSE * parts_words).argmax())
-        return int(edges[best] + (gaps[best] + 1) // 2), parts_words[best] or gaps[best] > _LONG_PAUSE
+        return int(edges[best] + (gaps[best] + 1) // 2), parts_words[best] or gaps[
+            best
+        ] > _LONG_PAUSE
 
     def _extend(self, hypotheses: list[Hypothesis], pack: bool) -> list[_Reading]:
         self._nbest = max(self._nbest, len(hypotheses))

@@ -184,7 +184,8 @@ def _match_hotwords(
 ) -> float:
     """Move the hotword automaton on, and return the bonuses of the hotwords that it completes."""
     edges, states, state = fusion.hotword_edges, fusion.hotword_states, new.hotword_state
-    if word >= 0 and (mark := fusion.word_entries[index(word)].hotword_mark):
+    mark = fusion.word_entries[index(word)].hotword_mark if word >= 0 else 0
+    if mark:
         state = follow(edges, states, state, mark)
     bonus = 0.0
     for at in range(step.first - breaks, step.stop):

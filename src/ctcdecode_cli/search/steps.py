@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..runtime.jit import record_dtype
+from ..text.scripts import has_unspaced
 from .alphabet import Alphabet
 from .lm_units import NOT_SCORED
 from .trie import encode
@@ -46,10 +47,9 @@ def build_steps(alphabet: Alphabet, has_lexicon: bool) -> tuple[np.ndarray, np.n
     first_parts = end + 1 + np.cumsum(parts) - parts
     steps["parts"][:end], steps["first_part"][:end] = parts, first_parts
 
-    gaps = steps["gap_after"]
+    gaps, steps["letters_per_symbol"] = steps["gap_after"], 1
     if alphabet.has_unspaced:
         _mark_scripts(steps, strings, alphabet)
-    steps["letters_per_symbol"] = np.where(steps["script"] == UNSPACED, _UNSPACED_LETTERS, 1)
     if has_lexicon and not vocabulary.has_words:  # then only the lexicon tells words apart
         gaps[steps["stop"] > steps["first"]] = OPTIONAL_BREAK
     # After an unspaced character a boundary settles nothing: some models write one after each.
@@ -72,6 +72,7 @@ def most_symbols(steps: np.ndarray, has_lexicon: bool) -> int:
 
 def _mark_scripts(steps: np.ndarray, strings: Sequence[str], alphabet: Alphabet) -> None:
     gaps, scripts = steps["gap_after"], steps["script"]
+    steps["letters_per_symbol"][list(map(has_unspaced, strings))] = _UNSPACED_LETTERS
     for i, string in enumerate(strings):
         letters = alphabet.letters(string)
         scripts[i] = letters[-1][1] if letters else SAME_SCRIPT

@@ -9,7 +9,7 @@ from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 
 from ..errors import InputError
-from ..hypothesis import Spelling
+from ..hypothesis import WordEnds
 from ..text.language import ENGLISH
 from ..text.normalising import lower, spoken_words, written_words
 from ..text.phoneme_texts import are_ipa_texts, is_phoneme_text
@@ -26,7 +26,7 @@ _REMEMBERED = 1 << 15  # words
 
 def tokenise(
     text: str, vocabulary: Vocabulary, heard: Sequence[int] = (), language: str = ENGLISH
-) -> tuple[list[int], Spelling]:
+) -> tuple[list[int], WordEnds]:
     """The tokens for a typed text, and where each written word ends among them.
 
     A word that is among the tokens `heard` is spelled as it is there. Beside a script written

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from ..hypothesis import Spelling
+from ..hypothesis import WordEnds
 from ..text.scripts import has_unspaced, is_segmented, split_unspaced
 from .vocabulary import Vocabulary
 
 
-def find_words(ids: Sequence[int], vocabulary: Vocabulary, *, finest: bool = False) -> Spelling:
+def find_words(ids: Sequence[int], vocabulary: Vocabulary, *, finest: bool = False) -> WordEnds:
     """Each word of `vocabulary.text(ids)`, and the position just after its last token.
 
     In a script written without spaces, each token that starts a character starts a word. A model
