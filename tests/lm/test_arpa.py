@@ -165,10 +165,10 @@ def test_bad_files(data, cause):
 
 
 def test_models_that_do_not_fit_are_refused():
-    with pytest.raises(InputError, match="--lexicon cmudict"):
+    with pytest.raises(InputError, match="lexicon=cmudict"):
         BeamDecoder(PHONEMES, lm=write_arpa("words", {"the": -1, "cat": -1}))
     letters = write_arpa("letters", dict.fromkeys("abcdefghijklm", -1))
-    with pytest.raises(InputError, match="--lm-unit"):
+    with pytest.raises(InputError, match="lm_unit"):
         BeamDecoder(CHARACTERS, lm=letters)
     assert BeamDecoder(CHARACTERS, lm=letters, lm_unit="tokens").lm_unit == "tokens"
 
