@@ -1,6 +1,7 @@
 """No slip, full disk or closed pipe loses data."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -87,3 +88,33 @@ def test_a_closed_pipe_ends_quietly():
     assert (
         done.returncode == 141 and b"Traceback" not in done.stderr and b"Error" not in done.stderr
     )
+
+
+def test_files_that_an_output_folder_stands_for_are_guarded(refused):
+    shutil.copy(CLIP, "talk.flac")
+    Path("talk.ctm").write_text(kept := "talk 1 0.0 0.3 he\n")
+    line = refused("decode", "talk.flac", "--references", "talk.ctm", "--format", "ctm", "-o", "./")
+    assert "both an input and an output" in line and Path("talk.ctm").read_text() == kept
+
+
+def test_live_decoding_replaces_no_recording(refused):
+    Path("talk.wav").write_bytes(b"kept")
+    assert "would be lost" in refused(
+        "decode", "--stream", "-", "-o", "talk.wav", stdin=bytes(9999)
+    )
+    assert Path("talk.wav").read_bytes() == b"kept"
+
+
+@pytest.mark.parametrize(
+    "option", ["--lm", "--lexicon", "--hotwords", "--baseline", "--model", "--vocab", "--lengths"]
+)
+@pytest.mark.parametrize("output", ["-o", "--report", "--samples", "--results"])
+def test_no_output_replaces_any_input_under_any_name(refused, option, output):
+    Path("given").write_text("kept")
+    os.link("given", "other.json")
+    assert "both an input" in refused("eval", "demo", option, "given", output, "other.json")
+
+
+def test_the_files_of_a_corpus_of_references_are_inputs(refused, corpus):
+    transcript = corpus / CLIP.with_suffix(".txt").name
+    assert "both an input" in refused("decode", CLIP, "--references", corpus, "-o", transcript)

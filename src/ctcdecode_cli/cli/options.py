@@ -60,10 +60,18 @@ shard = input_option(
     metavar="I/N",
     callback=_parse_shard,
 )
-references = input_option(
-    "--references",
-    "Take the transcripts from here, by id. Default: the input's own.",
-    metavar="CORPUS|FILE",
+transcript_format = input_option(
+    "--transcript-format",
+    "How to read transcript files. Default: told from their suffixes and first rows.",
+    type=choice("kaldi lines table json trn ctm stm"),
+)
+references = together(
+    input_option(
+        "--references",
+        "Take the transcripts from here, by id. Default: the input's own.",
+        metavar="CORPUS|FILE",
+    ),
+    transcript_format,
 )
 inputs = together(
     click.argument("files", nargs=-1, metavar="[FILE]..."),

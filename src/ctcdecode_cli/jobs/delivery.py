@@ -2,18 +2,26 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 from ..corpora.utterance import Utterance
 from ..errors import InputError
 from ..files.progress import progress
 from ..hypothesis import Hypothesis
 from ..output.transcription import Transcription
-from ..output.writers import choose_format, open_output
+from ..output.writers import choose_format, open_output, output_paths
 from .options import Request
 from .runner import Outcome
 from .sources import Source
 
 log = logging.getLogger(__name__)
+
+
+def transcription_paths(request: Request, utterances: Sequence[Utterance]) -> list[Path]:
+    """The files that `deliver` will write, beside any picture."""
+    output = request.output
+    format = choose_format(output.format, output.output)
+    return output_paths(format, output.output, [utterance.id for utterance in utterances])
 
 
 def deliver(

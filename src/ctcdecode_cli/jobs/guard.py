@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+from ..corpora import corpus_files, is_corpus, open_corpus
 from ..corpora.utterance import AUDIO_SUFFIXES, Utterance
 from ..errors import InputError
 from .options import Request
-
-_CORPUS_FILES = ("text", "wav.scp", "utt2spk", "segments", "text.csv")
 
 
 def guard(
@@ -27,10 +26,12 @@ def guard(
 
 def _inputs(request: Request, utterances: Sequence[Utterance]) -> Iterator[Path]:
     for path in request.reads():
-        yield path
-        yield from (path / name for name in _CORPUS_FILES)
-    for path in {utterance.path for utterance in utterances}:
-        yield from (path.with_suffix(suffix) for suffix in (path.suffix, ".txt", ".lab"))
+        yield from (path, *corpus_files(str(path), ()))
+    for folder in (request.model.name, request.search.lm, request.matrices.vocab):
+        yield from Path(folder).rglob("*") if folder else ()
+    yield from corpus_files("", utterances)
+    if (name := request.inputs.references) and is_corpus(name):
+        yield from corpus_files(name, open_corpus(name, request.inputs.root).utterances)
 
 
 def _refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

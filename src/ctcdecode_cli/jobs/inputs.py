@@ -12,13 +12,15 @@ from pathlib import Path
 
 from ..corpora import folder, open_corpus
 from ..corpora.librispeech import SPLITS
-from ..corpora.manifest import has_manifest_name, name_by_path
+from ..corpora.locations import name_by_path
+from ..corpora.manifest import has_manifest_name
 from ..corpora.utterance import Corpus, Utterance
 from ..emissions.arrays import READERS
 from ..errors import InputError
 from ..files.reading import read_text
 from ..models import load_model
 from ..runtime.parallel import usable_cores
+from .delivery import transcription_paths
 from .guard import guard
 from .head_start import get_a_head_start
 from .options import InputOptions, Request
@@ -56,7 +58,7 @@ def open_inputs(
             if len(utterances) > 1:
                 raise InputError("one text cannot serve several recordings; use `references`")
             utterances = [replace(utterances[0], text=text)]
-        guard(request, utterances)
+        guard(request, utterances, transcription_paths(request, utterances))
         transcripts = [u.text for u in utterances if u.text]
         yield saved or open_model(request, transcripts, searches), utterances
 

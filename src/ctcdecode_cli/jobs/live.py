@@ -10,14 +10,14 @@ from pathlib import Path
 import click
 import numpy as np
 
-from ..corpora.audio import stream_pcm
+from ..corpora.audio import Samples, stream_pcm
 from ..corpora.utterance import Utterance
 from ..decoders.long import LongSearch
 from ..errors import InputError
 from ..hypothesis import Hypothesis
 from ..text.phonemes import to_ipa
 from .decoding import open_decoder
-from .delivery import deliver
+from .delivery import deliver, transcription_paths
 from .guard import guard
 from .inputs import open_model
 from .options import Request
@@ -29,10 +29,10 @@ def decode_live(request: Request) -> bool:
     inputs, live, output = request.inputs, request.live, request.output
     if inputs.files != ("-",) or inputs.index or inputs.split or output.plot:
         raise InputError("`stream` reads standard input alone; give - as the only input")
-    guard(request)
+    utterance = Utterance("stdin", Path("-"))
+    guard(request, outputs=transcription_paths(request, [utterance]))
     source = open_model(request)
     decoder, model = open_decoder(request, source), source.model
-    utterance = Utterance("stdin", Path("-"))
     interrupted = False
 
     def show(text: str, seconds: float) -> None:
@@ -48,6 +48,13 @@ def decode_live(request: Request) -> bool:
         else:
             click.echo(f"... {text[-100:]}", err=True)
 
+    def audio() -> Iterator[Samples]:
+        nonlocal interrupted
+        try:
+            yield from stream_pcm(sys.stdin.buffer, live.rate, live.channels, model.sample_rate)  # type: ignore[arg-type]
+        except KeyboardInterrupt:  # how a recording is usually ended, so the model hears its end
+            interrupted = True
+
     def listen() -> Iterator[Outcome[list[Hypothesis]]]:
         nonlocal interrupted
         model.use_threads(request.model.threads or 1)  # chunks this small gain nothing from more
@@ -56,14 +63,13 @@ def decode_live(request: Request) -> bool:
             rehearsal.feed(chunk)
         rehearsal.recent()
 
-        pcm = stream_pcm(sys.stdin.buffer, live.rate, live.channels, model.sample_rate)  # type: ignore[arg-type]
-        heard, search, shown = source.hear_stream(pcm), LongSearch(decoder), ""
+        heard, search, shown = source.hear_stream(audio()), LongSearch(decoder), ""
         try:
             for chunk in heard.chunks:
                 search.feed(chunk)
                 if (text := search.recent()) != shown:
                     show(shown := text, heard.seconds)
-        except KeyboardInterrupt:  # how a recording is usually ended, so keep what was said
+        except KeyboardInterrupt:  # it came during the search; keep what was said
             interrupted = True
         if sys.stderr.isatty():
             click.echo("\r\x1b[K", err=True, nl=False)

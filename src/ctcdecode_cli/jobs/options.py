@@ -71,6 +71,7 @@ class InputOptions(Options):
     shard: tuple[int, int] | None = None
     references: str | None = _read()
     hypotheses: tuple[Path, ...] = ()
+    transcript_format: str | None = None
     text: str | None = _read()
     text_file: Path | None = None
     valid: str | None = _read()

@@ -10,7 +10,7 @@ import torch
 from anyascii import anyascii
 from torch import Tensor
 
-from ..corpora.audio import duration, read_audio
+from ..corpora.audio import stream_audio
 from ..corpora.utterance import Utterance
 from ..errors import InputError, some
 from ..files.paths import cache_path, digest, file_stamp
@@ -77,7 +77,8 @@ def make_examples(network: Network, utterances: Sequence[Utterance], trim: bool)
 def feature_file(network: Network, utterance: Utterance) -> Path:
     path = utterance.path
     stamp = file_stamp(path) if path.exists() else None
-    key = digest(network.analysis, str(path.resolve()), stamp, utterance.start, utterance.end)
+    part = utterance.start, utterance.end, utterance.channel
+    key = digest(network.analysis, str(path.resolve()), stamp, part)
     return cache_path("features-1", f"{key}.npy")
 
 
@@ -97,9 +98,11 @@ def make_batches(
 
 
 def _analyse(network: Network, utterance: Utterance, file: Path) -> None:
-    if duration(utterance) > _LONGEST_SECONDS:
-        raise InputError(f"it is over {_LONGEST_SECONDS} s long; cut it into segments")
-    samples = read_audio(utterance, network.sample_rate)
+    samples = np.zeros(0, np.float32)
+    for block in stream_audio(utterance, network.sample_rate):
+        samples = np.concatenate([samples, block])
+        if len(samples) > _LONGEST_SECONDS * network.sample_rate:
+            raise InputError(f"it is over {_LONGEST_SECONDS} s long; cut it into segments")
     if len(samples) < network.min_samples:
         raise InputError("it is shorter than one window")
     with write_atomically(file) as output:
