@@ -9,16 +9,18 @@ from pathlib import Path
 import pytest
 from helpers import CLIP, COMMAND
 
+TEXT = ("--format", "text")
+
 
 def test_no_output_replaces_a_recording(refused):
     Path("other.flac").write_bytes(b"kept")
-    assert "would be lost" in refused("decode", CLIP, "-o", "other.flac")
+    assert "would be lost" in refused("decode", CLIP, "-o", "other.flac", *TEXT)
     assert Path("other.flac").read_bytes() == b"kept"
 
 
 def test_nothing_is_lost(refused, corpus):
     clip = corpus / CLIP.name
-    assert "both an input and an output" in refused("decode", corpus, "-o", clip)
+    assert "both an input and an output" in refused("decode", corpus, "-o", clip, *TEXT)
     assert "both an input and an output" in refused("decode", clip, "-o", clip.with_suffix(".txt"))
     assert clip.read_bytes() == CLIP.read_bytes()
     Path("out.json").write_text("earlier")
@@ -100,7 +102,7 @@ def test_files_that_an_output_folder_stands_for_are_guarded(refused):
 def test_live_decoding_replaces_no_recording(refused):
     Path("talk.wav").write_bytes(b"kept")
     assert "would be lost" in refused(
-        "decode", "--stream", "-", "-o", "talk.wav", stdin=bytes(9999)
+        "decode", "--stream", "-", "-o", "talk.wav", *TEXT, stdin=bytes(9999)
     )
     assert Path("talk.wav").read_bytes() == b"kept"
 
@@ -118,3 +120,10 @@ def test_no_output_replaces_any_input_under_any_name(refused, option, output):
 def test_the_files_of_a_corpus_of_references_are_inputs(refused, corpus):
     transcript = corpus / CLIP.with_suffix(".txt").name
     assert "both an input" in refused("decode", CLIP, "--references", corpus, "-o", transcript)
+
+
+@pytest.mark.parametrize(
+    "command", [("decode", "demo"), ("eval", "demo"), ("find", "demo", "--phrase", "man")]
+)
+def test_a_suffix_that_names_no_format_is_refused(refused, command):
+    assert "--format" in refused(*command, "-o", "out.docx") and not os.listdir()

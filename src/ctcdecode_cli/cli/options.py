@@ -73,7 +73,7 @@ references = together(
     ),
     transcript_format,
 )
-inputs = together(
+recordings = together(
     click.argument("files", nargs=-1, metavar="[FILE]..."),
     input_option(
         "--index",
@@ -84,9 +84,9 @@ inputs = together(
     ),
     input_option("--split", "The corpus for --index. Default: dev-clean.", metavar="CORPUS"),
     limit,
-    references,
     root,
 )
+inputs = together(recordings, references)
 
 hardware = together(
     model_option(
@@ -181,8 +181,15 @@ decoder = together(
 language_model = together(
     lm_option(
         "--lm",
-        "An n-gram model over words or tokens, as an ARPA file, plain or gzipped. Default: none.",
+        "An n-gram model over words or tokens: an ARPA file, a KenLM binary, or a folder as "
+        "pyctcdecode saves it. Default: a Hugging Face model's own, if it has one.",
         type=click.Path(path_type=Path),
+    ),
+    lm_option("--no-lm", "Do not use the model's own language model.", is_flag=True),
+    lm_option(
+        "--unigrams",
+        "The words that the LM knows, one on each line. Default: those that it lists.",
+        type=FILE,
     ),
     lm_option(
         "--lm-unit",
@@ -211,11 +218,14 @@ language_model = together(
 )
 weights = together(
     lm_option(
-        "--lm-weight", "The factor on the LM's natural-log probability. Default: 0.5.", type=float
+        "--lm-weight",
+        "The factor on the LM's natural-log probability. Default: its folder's alpha, or 0.5.",
+        type=float,
     ),
     lm_option(
         "--word-bonus",
-        "What is added to the score for each word or token that the LM scores. Default: 1.",
+        "What is added to the score for each word or token that the LM scores. Default: its "
+        "folder's beta, or 1.",
         type=float,
     ),
 )

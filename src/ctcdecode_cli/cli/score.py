@@ -12,6 +12,7 @@ from .verdict import status_of
 @help.command("score", "score ref.txt hyp.txt", "score demo part0.jsonl part1.jsonl --details")
 @click.argument("references", metavar="REF")
 @click.argument("hypotheses", metavar="HYP...", nargs=-1, required=True, type=options.FILE)
+@options.transcript_format
 @options.root
 @options.metric
 @options.figures
@@ -19,8 +20,8 @@ from .verdict import status_of
 def command(**values: Any) -> int:
     """Score hypotheses against references, paired by id.
 
-    Each is Kaldi text, sclite trn, CTM, or our JSON; REF may also be a corpus. Several HYP files,
-    such as the --results of shards, are merged.
+    Each is Kaldi text, plain lines, a table, JSON, or NIST's trn, CTM or STM. REF may also be a
+    corpus. Several HYP files, such as the --results of shards, are merged.
     """
     from ..jobs.score import score
 

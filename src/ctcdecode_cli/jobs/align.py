@@ -31,6 +31,9 @@ def align_inputs(request: Request) -> int:
         prepare_texts(texts, vocabulary)
 
         def work(batch: Sequence[tuple[Utterance, Heard]]) -> list[list[Hypothesis]]:
+            for utterance, _ in batch:
+                if utterance.text_error:
+                    raise InputError(utterance.text_error)
             return [
                 [
                     align(

@@ -27,7 +27,8 @@ def decode(request: Request) -> int:
         scorer = _open_scorer(request, decoder, utterances)
 
         def complete(utterance: Utterance, result: Transcription) -> Transcription:
-            result = replace(result, phoneme_words=decoder.gives_phonemes)
+            decisions = {**result.decisions, "language": scorer and scorer.metric.language}
+            result = replace(result, phoneme_words=decoder.gives_phonemes, decisions=decisions)
             if not scorer or utterance.id not in scorer.references:
                 return result
             [scored] = scorer.score_texts({utterance.id: scorer.text(result.hypotheses[0])})

@@ -6,11 +6,12 @@ from .. import __version__
 from ..decoders import make_decoder
 from ..decoders.base import Decoder
 from ..errors import InputError
+from ..lm.model import LanguageModel
 from ..search.word_lists import parse_hotword, read_hotwords
 from .options import Request, SearchOptions
 from .sources import Source
 
-_FOR_THE_LM = ("lm_weight", "word_bonus", "lm_unit", "unknown_cost")
+_FOR_THE_LM = ("lm_weight", "word_bonus", "lm_unit", "unknown_cost", "unigrams")
 
 
 def open_decoder(request: Request, source: Source) -> Decoder:
@@ -20,6 +21,8 @@ def open_decoder(request: Request, source: Source) -> Decoder:
             raise InputError(f"`{option}` needs a language model; add `lm=FILE`")
     if not source.has_ctc and name != "attention":
         raise InputError(f"{source.name} has no CTC head; use `decoder=attention`")
+    if unigrams := settings.pop("unigrams", None):
+        settings["lm"] = LanguageModel(settings["lm"], unigrams=unigrams)
     decoder = make_decoder(name, source.vocabulary, source.speller, **settings)
     decoder.clock, decoder.scores = source.clock, request.matrices.scores
     return decoder
@@ -32,11 +35,14 @@ def describe_run(request: Request, source: Source) -> dict[str, Any]:
         options.pop(shown_elsewhere, None)
     if hotwords := _hotwords(request.search):
         options["hotwords"] = hotwords
+    resumable = request.output.results  # the digest of a large LM takes seconds
+    digests = request.search.digests() | request.matrices.digests() if resumable else {}
     return {
         **source.describe(),
         "decoder": _decoder_name(request, source),
         "options": options,
-        **(request.search.digests() if request.output.results else {}),  # a large LM takes seconds
+        **({"precision": request.model.precision} if request.model.precision else {}),
+        **digests,
         "version": __version__,
     }
 
@@ -47,7 +53,12 @@ def _decoder_name(request: Request, source: Source) -> str:
 
 def _settings(search: SearchOptions) -> dict[str, Any]:
     """The arguments for the decoder's constructor: only those that the user gave."""
-    settings = search.given() | {"decoder": None, "hotword": None, "hotwords": _hotwords(search)}
+    settings = search.given() | {
+        "decoder": None,
+        "no_lm": None,
+        "hotword": None,
+        "hotwords": _hotwords(search),
+    }
     return {name: value for name, value in settings.items() if value not in (None, {})}
 
 

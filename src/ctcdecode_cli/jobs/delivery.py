@@ -1,6 +1,5 @@
 """Writing `decode`'s and `align`'s results as they come, past bad files."""
 
-import logging
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -9,18 +8,16 @@ from ..errors import InputError
 from ..files.progress import progress
 from ..hypothesis import Hypothesis
 from ..output.transcription import Transcription
-from ..output.writers import choose_format, open_output, output_paths
+from ..output.writers import FORMATS, open_output, output_paths
 from .options import Request
-from .runner import Outcome
+from .runner import Failures, Outcome
 from .sources import Source
-
-log = logging.getLogger(__name__)
 
 
 def transcription_paths(request: Request, utterances: Sequence[Utterance]) -> list[Path]:
     """The files that `deliver` will write, beside any picture."""
     output = request.output
-    format = choose_format(output.format, output.output)
+    format = FORMATS[output.format_among(FORMATS)]
     return output_paths(format, output.output, [utterance.id for utterance in utterances])
 
 
@@ -37,15 +34,12 @@ def deliver(
         raise InputError("`plot` draws one utterance; give one file or one `index`")
     if output.ipa and source.vocabulary.kind != "phonemes":
         raise InputError(f"`ipa` is for phoneme models, and {source.name} spells; leave it out")
-    format, ids = choose_format(output.format, output.output), [u.id for u in utterances]
-    failed = 0
+    format, ids = FORMATS[output.format_among(FORMATS)], [u.id for u in utterances]
+    failures = Failures(len(ids))
     with open_output(format, output.output, ids, source.has_times) as write:
         for outcome in progress(outcomes, "working", len(ids)) if output.output else outcomes:
             if isinstance(outcome.result, InputError):
-                failed += 1
-                if failed == len(ids):  # raised, so that an earlier output file stays as it was
-                    raise outcome.result
-                log.error("%s", outcome.result)
+                failures.report(outcome.result)
                 continue
             result = Transcription(
                 outcome.utterance.id,
@@ -62,4 +56,4 @@ def deliver(
         from .picture import draw
 
         draw(output.plot, source, utterances[0], result, request.matrices.scores)
-    return failed
+    return failures.count

@@ -9,7 +9,7 @@ from ..files.progress import progress
 from ..runtime.cluster import join_cluster
 from .inputs import open_corpus_source, thread_count
 from .options import Request
-from .runner import process_together
+from .runner import Failures, process_together
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,8 @@ def emit(request: Request) -> int:
     source, corpus = open_corpus_source(request, takes_saved=False)
     if not source.has_ctc:
         raise InputError(f"{source.name} has no CTC head, so it has no emissions to save")
-    count, failed = len(corpus.utterances), 0
+    count = len(corpus.utterances)
+    failures = Failures(count)
     with join_cluster() as cluster, ExitStack() as stack:
         writing = write_emissions(path, source.vocabulary, source.clock, source.name)
         add = stack.enter_context(writing) if cluster.leads else None
@@ -37,10 +38,8 @@ def emit(request: Request) -> int:
             if add:
                 add(outcome.utterance.id, outcome.result)
                 if isinstance(outcome.result, InputError):
-                    failed += 1
-                    if failed == count:
-                        raise outcome.result
-                    log.error("%s", outcome.result)
+                    failures.report(outcome.result)
     if cluster.leads:
-        log.info(f"{path}: {count - failed:,} of {corpus.full_size:,} utterances ({source.name})")
-    return failed
+        saved = count - failures.count
+        log.info(f"{path}: {saved:,} of {corpus.full_size:,} utterances ({source.name})")
+    return failures.count

@@ -53,7 +53,8 @@ def open_inputs(
         saved = _open_saved(request, inputs.files) if any(are_saved) else None
         utterances = (saved.utterances if saved else _recordings(inputs, cleanup))[: inputs.limit]
         if inputs.references:
-            utterances = attach(utterances, read_references(inputs.references, inputs.root))
+            texts = read_references(inputs.references, inputs.root, inputs.transcript_format)
+            utterances = attach(utterances, texts)
         if text is not None:
             if len(utterances) > 1:
                 raise InputError("one text cannot serve several recordings; use `references`")

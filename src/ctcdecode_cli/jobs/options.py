@@ -6,16 +6,23 @@ None means that the user did not give an option.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from ..errors import InputError
 from ..files.paths import content_digest
 
 if TYPE_CHECKING:
     from ..emissions.checking import ScoreKind
     from ..tokens.vocabulary import Kind
+
+_FORMATS_BY_SUFFIX = {
+    **dict.fromkeys(("", "txt", "out", "log"), "text"),
+    "jsonl": "json",
+    "md": "markdown",
+}
 
 
 def _read(default: Any = None) -> Any:
@@ -129,6 +136,8 @@ class SearchOptions(Options):
     nbest: int | None = None
     prune: float | None = None
     lm: Path | None = None
+    no_lm: bool = False
+    unigrams: Path | None = None
     lm_weight: float | None = None
     word_bonus: float | None = None
     lm_unit: str | None = None
@@ -137,6 +146,13 @@ class SearchOptions(Options):
     hotword: tuple[str, ...] = ()
     hotwords: Path | None = None
     attention_weight: float | None = None
+
+
+@dataclass(frozen=True)
+class PhraseOptions(Options):
+    phrase: tuple[str, ...] = ()
+    phrases: Path | None = None
+    threshold: float | None = None
 
 
 @dataclass(frozen=True)
@@ -165,6 +181,18 @@ class OutputOptions(Options):
     def path(self) -> Path | None:
         return Path(self.output) if self.output else None
 
+    def format_among(self, formats: Collection[str]) -> str:
+        """The format that was asked for, or else the one that the output's suffix names."""
+        name = (self.output or "").lower().removesuffix(".gz")
+        is_folder = name.endswith(("/", os.sep)) or os.path.isdir(self.output or "")
+        suffix = "" if is_folder else Path(name).suffix[1:]
+        if (format := self.format or _FORMATS_BY_SUFFIX.get(suffix, suffix)) not in formats:
+            raise InputError(
+                f"{self.output}: its suffix names no format of this command; change it, "
+                f"or choose one of {', '.join(formats)} with `format`"
+            )
+        return format
+
 
 @dataclass(frozen=True)
 class GateOptions(Options):
@@ -184,6 +212,7 @@ class Request:
     tokens: TokenOptions = TokenOptions()
     matrices: MatrixOptions = MatrixOptions()
     search: SearchOptions = SearchOptions()
+    phrases: PhraseOptions = PhraseOptions()
     text: TextOptions = TextOptions()
     output: OutputOptions = OutputOptions()
     gates: GateOptions = GateOptions()

@@ -71,7 +71,7 @@ def select(corpus: Corpus, inputs: InputOptions) -> Selection:
     """
     utterances = corpus.utterances
     if inputs.references:
-        references = read_references(inputs.references, inputs.root)
+        references = read_references(inputs.references, inputs.root, inputs.transcript_format)
         references = renamed(references, {u.id for u in utterances})
         utterances = attach(utterances, references)
     else:

@@ -1,5 +1,6 @@
 """Running a job over many utterances: on threads, across processes, and past bad files."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -58,6 +59,20 @@ def process_together(
         mine = process_in_order(source, window[cluster.rank :: cluster.size], work, threads)
         shares = cluster.gather(list(mine))
         yield from (shares[i % cluster.size][i // cluster.size] for i in range(len(window)))
+
+
+class Failures:
+    """Reports the inputs that failed, so that the others can go on."""
+
+    def __init__(self, inputs: int) -> None:
+        self._inputs, self.count = inputs, 0
+
+    def report(self, error: InputError) -> None:
+        """If every input has failed, the error is raised, so that no output file is replaced."""
+        self.count += 1
+        if self.count == self._inputs:
+            raise error
+        logging.getLogger(__name__).error("%s", error)
 
 
 def decoding(decoder: Decoder) -> Work[list[Hypothesis]]:

@@ -15,8 +15,10 @@ def score(request: Request) -> Figures:
     """Writes the figures too."""
     inputs = request.inputs
     guard(request)
-    unmatched = read_references(inputs.references or "", inputs.root)
-    references, hypotheses = match(unmatched, read_hypotheses(inputs.hypotheses))
+    unmatched = read_references(inputs.references or "", inputs.root, inputs.transcript_format)
+    references, hypotheses = match(
+        unmatched, read_hypotheses(inputs.hypotheses, inputs.transcript_format)
+    )
     metric = metric_for_files(request.text, references, hypotheses)
     scorer = Scorer(metric, references, reference_ids(references))
     gates = Gates(request.gates, scorer, unmatched)

@@ -8,14 +8,14 @@ HEADER = "id\ttier\tstart\tend\tlabel\tconfidence\n"
 
 
 def render_tsv(result: Transcription) -> Iterator[str]:
-    name = _cell(result.id)
+    name = text_cell(result.id)
     for tier, spans in (("word", result.words), ("token", result.tokens)):
         for span in spans:
             times = f"{span.start:.3f}\t{span.end:.3f}"
-            yield f"{name}\t{tier}\t{times}\t{_cell(span.label)}\t{span.confidence:.4f}\n"
+            yield f"{name}\t{tier}\t{times}\t{text_cell(span.label)}\t{span.confidence:.4f}\n"
 
 
-def _cell(text: str) -> str:
+def text_cell(text: str) -> str:
     text = " ".join(text.split())
     if text.startswith(("=", "+", "-", "@")):  # a spreadsheet would take it for a formula
         text = f"'{text}"

@@ -43,13 +43,6 @@ FORMATS = {
 }
 
 
-def choose_format(name: str | None, output: str | None) -> Format:
-    """With no name, the output's suffix decides."""
-    suffix = Path(output or "").suffix.lower().replace(".jsonl", ".json")
-    by_suffix = (one for one in FORMATS.values() if one.suffix.lower() == suffix)
-    return FORMATS[name] if name else next(by_suffix, FORMATS["text"])
-
-
 def write_pieces(file: IO[str], pieces: Iterator[str] | Sequence[str]) -> None:
     colour = file.isatty() and not os.environ.get("NO_COLOR")
     file.writelines(pieces if colour else map(click.unstyle, pieces))
