@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,11 @@ from ..files.writing import write_text
 from ..scoring.comparison import Comparison
 from ..scoring.edits import Counts
 from ..scoring.summary import Summary
+from . import changes
+from .table import LISTED, Table, confusion_cells
 from .terminal import describe, printable
 
-Table = tuple[str, Sequence[str], list[Sequence[str]]]  # a title, column names, rows
-
-_LISTED = 10
+_MARKDOWN_ROWS = 50
 _SUFFIXES = {".json": "json", ".md": "markdown"}
 
 
@@ -32,13 +32,14 @@ class Figures:
     def headline(self) -> str:
         summary = self.summary
         low, high = summary.interval
-        return (
+        return "Gate failed: " * bool(self.failed_gates) + (
             f"{summary.metric.name.upper()} {summary.total.error_rate:.2f}%  "
             f"(95% interval {low:.2f} to {high:.2f}, by {summary.resampled})"
         )
 
     def facts(self) -> Iterator[tuple[str, str]]:
         summary, run = self.summary, self.run
+        yield from (("Gate", reason) for reason in self.failed_gates)
         yield "Errors", f"{describe(summary.total, summary.metric.unit)}; {summary.metric}"
         count = len(summary.rows)
         part = f" of {self.full_size:,}" if self.full_size and self.full_size > count else ""
@@ -60,6 +61,7 @@ class Figures:
             before = f"{other.before.total.error_rate:.2f}% on {len(other.rows):,} utterances"
             test = f"p = {other.p_value:.2g} by {other.paired_by}: {other.verdict}"
             yield "Baseline", f"{before}; {other.difference:+.2f} points, {test}"
+            yield "Changes", changes.tally(other)
         if summary.failed:
             unscored = sum(not row.reference for row in summary.failed)
             how = f"; {unscored:,} of them have no reference to count" if unscored else ""
@@ -70,12 +72,13 @@ class Figures:
         columns = ["error rate", "errors", summary.metric.unit]
         if summary.speakers:
             ranked = sorted(summary.speakers.items(), key=lambda item: -item[1].error_rate)
-            yield "By speaker", ["speaker", *columns], [[s, *_cells(c)] for s, c in ranked]
-        common = summary.confusions.most_common(_LISTED)
-        rows: list[Sequence[str]] = [[str(a), str(b), f"{n:,}"] for (a, b), n in common]
-        yield "Commonest confusions", ["reference", "hypothesis", "count"], rows
-        rows = [[row.id, *_cells(counts)] for row, counts in summary.worst(_LISTED)]
-        yield "Worst utterances", ["id", *columns], rows
+            rows = [[speaker, *_cells(counts)] for speaker, counts in ranked]
+            yield Table("By speaker", ["speaker", *columns], rows)
+        common = summary.confusions.most_common(LISTED)
+        rows = [[*confusion_cells(pair), f"{count:,}"] for pair, count in common]
+        yield Table("Commonest confusions", ["reference", "hypothesis", "count"], rows)
+        rows = [[row.id, *_cells(counts)] for row, counts in summary.worst(LISTED)]
+        yield Table("Worst utterances", ["id", *columns], rows)
 
 
 def write_figures(
@@ -98,36 +101,48 @@ def as_json(figures: Figures) -> str:
         "utterances": len(summary.rows),
         **({"corpus_utterances": figures.full_size} if figures.full_size else {}),
         "failed": [{"id": row.id, "error": row.error} for row in summary.failed],
+        "failed_gates": figures.failed_gates,
         **figures.run,
         **figures.measured,
-        **({"baseline": _baseline(other)} if other else {}),
+        **({"baseline": changes.as_object(other)} if other else {}),
         "speakers": {name: _numbers(counts) for name, counts in summary.speakers.items()},
         "confusions": [
             {"reference": said, "hypothesis": heard, "count": count}
-            for (said, heard), count in summary.confusions.most_common(_LISTED)
+            for (said, heard), count in summary.confusions.most_common(LISTED)
         ],
-        "worst": [{"id": row.id, **_numbers(counts)} for row, counts in summary.worst(_LISTED)],
+        "worst": [{"id": row.id, **_numbers(counts)} for row, counts in summary.worst(LISTED)],
+        "by_utterance": [
+            {"id": row.id, **_numbers(counts)}
+            for row, counts in zip(summary.rows, summary.counts, strict=True)
+        ],
     }
     return json.dumps(fields, ensure_ascii=False) + "\n"
 
 
 def as_text(figures: Figures, details: bool) -> str:
     lines = [figures.headline, *(f"{name + ':':<10}{fact}" for name, fact in figures.facts())]
-    for title, columns, rows in figures.tables() if details else ():
-        widths = [max(map(len, column)) for column in zip(columns, *rows, strict=True)]
-        lines += ["", title]
-        lines += [
-            "  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in (columns, *rows)
-        ]
+    if other := figures.comparison:
+        lines += (line for table in changes.count_tables(other) for line in _text_table(table))
+        for title, _, rows in changes.utterance_tables(other, changes.in_brackets):
+            lines += ["", title]
+            for name, errors, *texts in rows:
+                lines.append(f"  {name}: from {errors} errors")
+                lines += map("    {:<11}{}".format, changes.SIDES, texts)
+    if details:
+        lines += (line for table in figures.tables() for line in _text_table(table))
     return "".join(printable(line) + "\n" for line in lines)
 
 
 def as_markdown(figures: Figures) -> str:
     lines = [f"### {figures.headline}", ""]
     lines += [f"- **{name}:** {_escape(fact)}" for name, fact in figures.facts()]
-    for title, columns, rows in figures.tables():
+    tables = list(map(_escaped, figures.tables()))
+    if other := figures.comparison:
+        counted = map(_escaped, changes.count_tables(other))
+        tables = [*counted, *changes.utterance_tables(other, _in_bold), *tables]
+    for title, columns, rows in tables:
         lines += ["", f"#### {title}", "", _row(columns), "|" + "---|" * len(columns)]
-        lines += map(_row, rows[:50])
+        lines += map(_row, rows)
     return "\n".join(lines) + "\n"
 
 
@@ -139,27 +154,38 @@ def as_samples(figures: Figures) -> str:
     )
 
 
-def _baseline(other: Comparison) -> dict[str, Any]:
-    return {
-        "baseline_error_rate": other.before.total.error_rate,
-        "difference": other.difference,
-        "p_value": other.p_value,
-        "paired_by": other.paired_by,
-        "utterances": len(other.rows),
-        "verdict": other.verdict,
-    }
-
-
 def _numbers(counts: Counts) -> dict[str, float]:
-    return {"error_rate": counts.error_rate, **asdict(counts)}
+    return {
+        "error_rate": counts.error_rate,
+        "substitutions": counts.substitutions,
+        "deletions": counts.deletions,
+        "insertions": counts.insertions,
+        "reference_length": counts.reference_length,
+    }
 
 
 def _cells(counts: Counts) -> list[str]:
     return [f"{counts.error_rate:.2f}%", f"{counts.errors:,}", f"{counts.reference_length:,}"]
 
 
+def _text_table(table: Table) -> list[str]:
+    rows = [table.columns, *table.rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    padded = ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return ["", table.title, *padded]
+
+
 def _row(cells: Sequence[str]) -> str:
-    return "| " + " | ".join(map(_escape, cells)) + " |"
+    return "| " + " | ".join(cells) + " |"
+
+
+def _escaped(table: Table) -> Table:
+    return table._replace(rows=[list(map(_escape, row)) for row in table.rows[:_MARKDOWN_ROWS]])
+
+
+def _in_bold(text: str, differs: bool) -> str:
+    """Asterisks do not make bold next to a space or a sign, and the tag always does."""
+    return f"<b>{_escape(text)}</b>" if differs else _escape(text)
 
 
 def _escape(text: str) -> str:

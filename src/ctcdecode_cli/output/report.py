@@ -2,32 +2,46 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from ..files.writing import write_text
-from ..scoring.edits import align_units
+from ..scoring.edits import Pair, Transcribed, align_units
+from . import changes
 from .figures import Figures
 
 
 def write_report(figures: Figures, path: Path) -> None:
-    summary = figures.summary
+    summary, other = figures.summary, figures.comparison
+
+    def pairs(row: Transcribed) -> list[str | Pair | None]:
+        return [a if a == b else (a, b) for a, b in align_units(summary.metric, row)]
+
+    utterances: dict[str, dict[str, Any]] = {
+        row.id: {
+            "id": row.id,
+            "speaker": row.speaker or "",
+            "rate": round(counts.error_rate, 2),
+            "errors": counts.errors,
+            "length": counts.reference_length,
+            "failure": row.error,
+            "pairs": pairs(row),
+        }
+        for row, counts in zip(summary.rows, summary.counts, strict=True)
+    }
+    if other:
+        for change, (before, after) in zip(other.utterances, other.rows.values(), strict=True):
+            utterances[change.name]["change"] = change.errors
+            if before.hypothesis != after.hypothesis:
+                utterances[change.name]["baseline"] = pairs(before)
     data = {
         "headline": figures.headline,
+        "failed": bool(figures.failed_gates),
+        "compared": bool(other),
         "facts": list(figures.facts()),
         "unit": summary.metric.unit,
-        "tables": list(figures.tables()),
+        "tables": [*(changes.count_tables(other) if other else ()), *figures.tables()],
         "confusions": [[*pair, count] for pair, count in summary.confusions.most_common(3000)],
-        "utterances": [
-            {
-                "id": row.id,
-                "speaker": row.speaker or "",
-                "rate": round(counts.error_rate, 2),
-                "errors": counts.errors,
-                "length": counts.reference_length,
-                "failure": row.error,
-                "pairs": [a if a == b else [a, b] for a, b in align_units(summary.metric, row)],
-            }
-            for row, counts in zip(summary.rows, summary.counts, strict=True)
-        ],
+        "utterances": list(utterances.values()),
     }
     # With no `<` in it, nothing in the data can end its script element.
     embedded = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
