@@ -76,7 +76,7 @@ def decoded(tokens, path, **options):
 def test_a_mapping_gives_the_columns():
     for tokens in ({"b": 2, "_": 0, "a": 1}, {2: "b", 0: "_", 1: "a"}):
         assert Vocabulary(tokens).tokens == ("_", "a", "b")
-    for tokens, cause in (({"_": 0, "a": 2}, "id 1"), ({"_", "a"}, "order"), (["_", "a@@"], "@@")):
+    for tokens, cause in (({"_": 0, "a": 0}, "id 0"), ({"_", "a"}, "order"), (["_", "a@@"], "@@")):
         with pytest.raises(InputError, match=cause):
             Vocabulary(tokens)
 

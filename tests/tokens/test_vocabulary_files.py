@@ -37,7 +37,12 @@ def test_the_space_token(text):
 
 @pytest.mark.parametrize(
     "text, cause",
-    [("_ 0\na 2\n", "id 1"), ("_\na\na\n", "repeats 'a'"), ("a\nb\n", "--blank"), ("", "tokens")],
+    [
+        ("_ 0\na 1\nb 1\n", "id 1"),
+        ("_ 0\na 1\nb\n", "line 3"),
+        ("a\nb\n", "`blank`"),
+        ("", "tokens"),
+    ],
 )
 def test_bad_vocabularies(text, cause):
     Path("v").write_text(text)
@@ -49,8 +54,8 @@ def test_kinds_of_token():
     assert Vocabulary(["_", "|", "aa", "b", "h#"]).kind == "phonemes"
     assert Vocabulary(["_", "|", "ɪ", "ʃ", "aʊ"]).kind == "phonemes"
     assert Vocabulary(["<pad>", "<s>", "|", "A", "B"]).kind == "characters"
-    with pytest.raises(InputError, match="--token-kind"):
+    with pytest.raises(InputError, match="`token_kind`"):
         Vocabulary(["_", "|", "a", "sch", "e", "i"])
-    with pytest.raises(InputError, match="--boundary"):
+    with pytest.raises(InputError, match="`boundary`"):
         Vocabulary("_| a")
     assert Vocabulary("_| a", boundary=" ").text([3, 1, 3, 2, 3]) == "a|a a"

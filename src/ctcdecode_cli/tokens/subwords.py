@@ -16,6 +16,12 @@ def is_marked(token: str) -> bool:
     return token.startswith(START) or continues_word(token)
 
 
+def uses_underscores(tokens: Collection[str]) -> bool:
+    """flashlight writes `_the` for `▁the`."""
+    marked = sum(token[:1] == "_" and token[1:2].isalpha() for token in tokens)
+    return 10 * marked >= len(tokens) and not any(map(is_marked, tokens))
+
+
 def continues_word(token: str) -> bool:
     return token.startswith(REST) and len(token) > len(REST)
 

@@ -1,25 +1,32 @@
 """A model's tokens, and how they join into words."""
 
 import operator
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from .. import limits
 from ..errors import InputError, some
 from ..files.reading import mend
-from ..text.phoneme_texts import has_ipa
 from ..text.phonemes import ARPABET, INVENTORY, drop_stress, fold_stress
-from .subwords import REST, START, continues_word, is_marked, spell_bytes
+from .blank import (
+    MARKER,
+    PADS,
+    SAMPLE_FRAMES,
+    Wins,
+    contradiction,
+    count_wins,
+    find_blank,
+    rival_blank,
+)
+from .columns import in_column_order
+from .kinds import Kind as Kind
+from .kinds import find_kind, mostly_arpabet
+from .subwords import REST, START, continues_word, is_marked, spell_bytes, uses_underscores
 
-Kind = Literal["phonemes", "characters", "subwords"]
-
-_BLANKS = {"", "_", "ε", "<blank>", "<blk>", "<b>", "<ctc_blank>", "<eps>", "<pad>", "[pad]"}
 BOUNDARIES = {"|", " ", "▁", "<space>"}
-_MARKER = re.compile(r"<.+>|\[.+\]")
+_KEYBOARD_SIGNS = set("#$%&*+=@\\^{}~")
 
 
 class Vocabulary:
@@ -29,6 +36,7 @@ class Vocabulary:
         tokens: One string for each column, in order or mapped to their columns.
         blank: The blank's token or index; `len(tokens)` appends one. It can be left out when
             exactly one token has a usual name for it, such as `<blank>`, `<pad>` or `_`.
+            Decoding then fails if the scores show another column to be the blank.
         kind: Overrides what the tokens are taken for.
         boundary: Overrides which token separates words; `""` means that none does.
 
@@ -53,28 +61,35 @@ class Vocabulary:
         limits.check_range("the number of tokens", len(self.tokens), 1, limits.VOCABULARY)
         if not all(isinstance(token, str) for token in self.tokens):
             raise InputError("every token must be a string")
+        self.blank_needs_check = blank is None
+        self._wins: Wins = Counter()
         if blank == len(self.tokens):
             self.tokens += ("<blank>",)
         self.blank = _find_blank(self.tokens, blank)
-        others = self.tokens[: self.blank] + self.tokens[self.blank + 1 :]
-        if repeated := [token for token, count in Counter(others).items() if count > 1]:
-            raise InputError(f"the vocabulary repeats {some(map(repr, repeated))}; list each once")
-        self._ids = {token: i for i, token in enumerate(self.tokens) if i != self.blank}
+        others = {i: token for i, token in enumerate(self.tokens) if i != self.blank}
+        self._ids = {token: i for i, token in reversed(others.items())}  # the first of any repeats
 
         self._bytes = spell_bytes(self._ids)
-        forms = {i: self._bytes.get(token, token) for token, i in self._ids.items()}
-        self.boundary = self._find_boundary(boundary, any(map(is_marked, forms.values())))
+        forms = {i: self._bytes.get(token, token) for i, token in others.items()}
+        if kind in (None, "subwords") and uses_underscores(self._ids):
+            forms = {i: START + f[1:] if f[:1] == "_" else f for i, f in forms.items()}
+        self.boundary = self._find_boundary(boundary, forms)
+        breaks = {
+            i
+            for i, token in others.items()
+            if self.boundary is not None and (self._ids[token] == self.boundary or token.isspace())
+        }
         spoken = {
             i: form
             for i, form in forms.items()
-            if i != self.boundary and not _MARKER.fullmatch(form)
+            if form and i not in breaks and not MARKER.fullmatch(form)
         }
         if kind not in (None, *get_args(Kind)):
             raise InputError(f"unknown token kind {kind!r}; choose from {some(get_args(Kind))}")
-        self.kind: Kind = kind or _find_kind(list(spoken.values()), self.boundary is not None)
+        self.kind: Kind = kind or find_kind(list(spoken.values()), self.boundary is not None)
 
         pieces = [""] * len(self)
-        starts = [i == self.boundary for i in range(len(self))]
+        starts = [i in breaks for i in range(len(self))]
         marks_starts = any(form.startswith(START) for form in forms.values())
         marks_rest = not marks_starts and any(map(continues_word, spoken.values()))
         for i, form in spoken.items():
@@ -98,6 +113,29 @@ class Vocabulary:
 
     def __repr__(self) -> str:
         return f"<Vocabulary of {len(self)} {self.kind}, blank at {self.blank}>"
+
+    def describe(self) -> dict[str, Any]:
+        """What was settled about the tokens, for a result to show."""
+        return {
+            "blank": self.tokens[self.blank],
+            "blank_column": self.blank,
+            "boundary": "" if self.boundary is None else self.tokens[self.boundary],
+            "token_kind": self.kind,
+        }
+
+    def check_blank(self, log_probs: Any) -> None:
+        """Refuse (T, V) scores that contradict an inferred blank.
+
+        Only the first frames that this vocabulary meets are looked at, so later calls cost nothing.
+        """
+        if not self.blank_needs_check:
+            return
+        wins = self._wins + count_wins(log_probs)
+        if (rival := rival_blank(self.tokens, wins, self.blank)) is not None:
+            raise contradiction(self.tokens, rival)
+        self._wins = wins
+        if wins[self.blank] >= 20 or wins.total() >= SAMPLE_FRAMES:
+            self.blank_needs_check = False
 
     def text(self, ids: Iterable[int]) -> str:
         """Tokens as text: `happy day`, or `HH AY1 | DH EH1 R`."""
@@ -137,17 +175,19 @@ class Vocabulary:
 
     @cached_property
     def is_arpabet(self) -> bool:
-        return self.kind == "phonemes" and _mostly_arpabet([p for p in self.pieces if p])
+        return self.kind == "phonemes" and mostly_arpabet([p for p in self.pieces if p])
 
-    def _find_boundary(self, boundary: str | None, has_marks: bool) -> int | None:
+    def _find_boundary(self, boundary: str | None, forms: dict[int, str]) -> int | None:
         if boundary is None:
-            found = sorted(BOUNDARIES & self._ids.keys())
-            if has_marks:
-                found = [START] * (START in found)  # among subwords, `|` is only punctuation
+            if any(map(is_marked, forms.values())):  # among subwords, `|` is only punctuation
+                marks = (self.tokens[i] for i, form in forms.items() if form == START)
+                found = [token for token in marks if token in (START, "_")][:1]
+            else:
+                found = possible_boundaries(self.tokens, self.blank)
             if len(found) > 1:
                 raise InputError(
                     f"the word boundary could be {' or '.join(map(repr, found))}; "
-                    "name it with --boundary"
+                    "name it with `boundary`"
                 )
             boundary = "".join(found)
         if boundary and boundary not in self._ids:
@@ -155,55 +195,24 @@ class Vocabulary:
         return self._ids[boundary] if boundary else None
 
 
-def in_column_order(pairs: Iterable[tuple[Any, Any]]) -> list[str]:
-    """From pairs of a token and its column, either way round."""
-    numbered = [(b, a) if isinstance(a, str) else (a, b) for a, b in pairs]
-    if missing := sorted(set(range(len(numbered))) - {column for column, _ in numbered}):
-        raise InputError(
-            f"no token has the id {some(missing)}; number the columns from 0, each once"
-        )
-    return [token for _, token in sorted(numbered)]
+def possible_boundaries(tokens: Sequence[str], blank: int) -> list[str]:
+    """The tokens with a usual name for the word boundary."""
+    others = {token for column, token in enumerate(tokens) if column != blank}
+    # OCR dictionaries list `|` with the rest of the keyboard. Tokenizers, which pad, do not.
+    if len(others & _KEYBOARD_SIGNS) >= 5 and PADS.isdisjoint(map(str.lower, tokens)):
+        others.discard("|")
+    return sorted(BOUNDARIES & others) or sorted(filter(str.isspace, others))[:1]
 
 
 def _find_blank(tokens: tuple[str, ...], blank: int | str | None) -> int:
     if blank is None:
-        usual = _BLANKS - {"ε"} if {"α", "Α"} & set(tokens) else _BLANKS  # in Greek it is a letter
-        found = [i for i, token in enumerate(tokens) if token.lower() in usual]
-        if len(found) == 1:
-            return found[0]
-        names = " or ".join(repr(tokens[i]) for i in found[:4])
-        cause = f"the blank could be {names}" if found else "no token looks like the blank"
-        raise InputError(f"{cause}; name its token or column with --blank")
+        return find_blank(tokens, Counter())
     if isinstance(blank, str):
         if blank not in tokens:
-            raise InputError(f"the blank {blank!r} is not in the vocabulary; check --blank")
+            raise InputError(f"the blank {blank!r} is not in the vocabulary; check `blank`")
         return tokens.index(blank)
     limits.check_range("the blank's column", blank, -len(tokens), len(tokens))
     return operator.index(blank) % len(tokens)
-
-
-def _mostly_arpabet(tokens: list[str]) -> bool:
-    known = [token for token in tokens if token.upper() in ARPABET]
-    return 2 * len(known) > len(tokens) and any(len(token) > 1 for token in known)
-
-
-def _find_kind(tokens: list[str], has_boundary: bool) -> Kind:
-    if any(map(is_marked, tokens)):
-        return "subwords"
-    if any(token.endswith("@@") and len(token) > 2 for token in tokens):
-        raise InputError(
-            "subwords that end in @@ cannot be joined; --token-kind phonemes keeps them apart"
-        )
-    if _mostly_arpabet(tokens) or has_ipa("".join(tokens), 3):
-        return "phonemes"
-    if all(unicodedata.category(rest)[0] == "M" for token in tokens for rest in token[1:]):
-        return "characters"
-    if not has_boundary:
-        return "phonemes"  # nothing says how they would join, so they stay separate symbols
-    raise InputError(
-        f"tokens such as {some((t for t in tokens if len(t) > 1), 3)} could be phonemes or parts "
-        "of words; say which with --token-kind"
-    )
 
 
 PHONEMES = Vocabulary(("ε", " ", *INVENTORY), blank=0)
