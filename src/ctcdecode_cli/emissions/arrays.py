@@ -1,12 +1,13 @@
 """Named arrays in `.npy`, `.npz`, `.safetensors` and `.pt` files. None can run code."""
 
+import mmap
 import threading
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,7 +16,11 @@ from ..errors import InputError, first_line
 
 Arrays = dict[str, Callable[[], np.ndarray]]  # each is read when it is called for
 
-_SAFETENSORS_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8"}
+PICKLED = "it is not plain arrays"
+
+_SAFETENSORS_TYPES = {"BOOL": "?"} | {
+    f"{letter}{8 * size}": f"<{letter.lower()}{size}" for letter in "FIU" for size in (1, 2, 4, 8)
+}
 # NumPy parses a header with `ast`, which in Python 3.11 can fail when two threads use it at once.
 _npy_lock = threading.Lock()
 
@@ -35,22 +40,30 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: no such file; check the path") from None
     except Exception as error:  # each library has its own, and NumPy's advise allowing pickles
         cause = first_line(error)
-        cause = (
-            "it is not plain arrays" if "pickle" in cause or "Python objects" in cause else cause
-        )
+        cause = PICKLED if "pickle" in cause or "Python objects" in cause else cause
         raise InputError(f"{path} cannot be read ({cause[:100]}); save the arrays again") from None
 
 
 def _npy(path: Path) -> Arrays:
-    array = np.lib.format.open_memmap(path, "r").view(np.ndarray)
-    return {"": lambda: array}
+    """Like `_npz`, it holds no file open between reads, since a run may have thousands."""
+    mapped = np.lib.format.open_memmap(path, "r")
+    order: Literal["C", "F"] = "C" if mapped.flags.c_contiguous else "F"
+    dtype, offset, shape = mapped.dtype, mapped.offset, mapped.shape
+
+    def read() -> np.ndarray:
+        with _reading(path), path.open("rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return np.ndarray(shape, dtype, data, offset, order=order)
+
+    return {"": read}
 
 
 def _npz(path: Path) -> Arrays:
-    archive = zipfile.ZipFile(path)
+    with path.open("rb") as listed:
+        archive = zipfile.ZipFile(listed)
 
     def read(member: zipfile.ZipInfo) -> np.ndarray:
-        with _npy_lock, _reading(path), archive.open(member) as file:
+        with _npy_lock, _reading(path), path.open("rb") as archive.fp, archive.open(member) as file:
             return np.lib.format.read_array(file, allow_pickle=False)
 
     for member in archive.infolist():
@@ -81,6 +94,8 @@ def _torch(path: Path) -> Arrays:
     if isinstance(stored, list | tuple):
         if [as_array(part).ndim for part in stored[:2]] == [3, 1]:  # NeMo adds its predictions
             stored = {"": stored[0], "lengths": stored[1]}
+        elif len(stored) == 2 and as_array(stored[1]).dtype == bool:
+            stored = {"": stored[0], "mask": stored[1]}
         else:
             stored = {f"{path.stem}-{i}": tensor for i, tensor in enumerate(stored)}
     named = stored if isinstance(stored, Mapping) else {"": stored}

@@ -21,6 +21,7 @@ _FAULTS = {
     FILLER: "is all one value of -100 or less; if it is padding, give the lengths",
 }
 _ROUNDING = 0.05  # how far from 1 a row of stored probabilities may sum
+_BELOW_ZERO = -1e-4  # how far rounding may take a probability
 _F32 = np.float32
 
 
@@ -91,9 +92,10 @@ def check_kind(kind: str | None) -> None:
 
 def find_kind(matrix: np.ndarray) -> ScoreKind:
     """Scores that all lie from 0 to 1 can only be meant as probabilities."""
-    if matrix[0, 0] < 0 or matrix[0, -1] < 0:  # settles most matrices without a pass over them
+    if matrix[0, 0] < _BELOW_ZERO or matrix[0, -1] < _BELOW_ZERO:  # settles most without a pass
         return "logits"
-    return "probabilities" if matrix.min() >= 0 and matrix.max() <= 1 + _ROUNDING else "logits"
+    in_range = matrix.min() >= _BELOW_ZERO and matrix.max() <= 1 + _ROUNDING
+    return "probabilities" if in_range else "logits"
 
 
 def to_log_probs(matrix: np.ndarray, kind: ScoreKind | None = None, first_frame: int = 0) -> Matrix:
@@ -127,10 +129,14 @@ def _logits(matrix: np.ndarray, kind: ScoreKind | None, first_frame: int) -> Mat
 
 def _logs(probabilities: np.ndarray, first_frame: int) -> np.ndarray:
     sums = probabilities.sum(1, dtype=np.float64)
-    for frame in np.flatnonzero((abs(sums - 1) > _ROUNDING) | (probabilities < 0).any(1)):
+    faulty = abs(sums - 1) > _ROUNDING
+    if probabilities.min() < 0:
+        faulty |= (probabilities < _BELOW_ZERO).any(1)
+        probabilities = probabilities.clip(0)
+    for frame in np.flatnonzero(faulty):
         fault = _FAULTS[ZEROS] if not probabilities[frame].any() else (
             f"looks like probabilities but sums to {sums[frame]:.3g}; "
-            "give all the columns, or say --scores logits"
+            "give all the columns, or say `scores=logits`"
         )  # fmt: skip
         raise InputError(f"frame {first_frame + frame} {fault}")
     with np.errstate(divide="ignore"):

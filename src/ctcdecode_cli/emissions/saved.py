@@ -13,7 +13,7 @@ from ..errors import InputError, about
 from ..files.writing import write_atomically
 from ..hypothesis import Clock
 from ..tokens.vocabulary import Vocabulary
-from .arrays import Arrays, open_arrays
+from .arrays import PICKLED, Arrays, open_arrays
 from .checking import check_batch_first
 
 FORMAT = 1
@@ -30,6 +30,7 @@ _UNNAMED = {
     "scores",
 }
 _LENGTHS = ("lengths", "length", "lens", "len")
+_MASKS = ("attention_mask", "mask", "frame_mask", "padding_mask")
 
 
 class EmissionFile:
@@ -63,7 +64,10 @@ class EmissionFile:
                     boundary=details["boundary"],
                 )
                 self.clock = Clock(
-                    float(stored["_frame_seconds"]), details["delay"], details["hold"]
+                    float(stored["_frame_seconds"]),
+                    details["delay"],
+                    details["hold"],
+                    details.get("padding", 0.0),
                 )
                 self.model, self.failed = str(details["model"]), dict(details["failed"])
             except InputError:
@@ -75,19 +79,25 @@ class EmissionFile:
         real = np.atleast_2d(mask != 0)
         if mask.shape != shape[:-1] or (real[:, 1:] > real[:, :-1]).any():
             raise InputError(
-                f"{self.path}: attention_mask is not of frames padded on the right; give --lengths"
+                f"{self.path}: the mask is not of frames padded on the right; give `lengths`"
             )
         return real.sum(1)
 
     def _unbatch(self, arrays: Arrays, lengths_file: Path | None) -> Arrays:
-        arrays = {key: read for key, read in arrays.items() if not key.startswith("_")}
+        arrays = {key: read for key, read in arrays.items() if key[:1] != "_" or _is_scores(read)}
         lengths = next(iter(open_arrays(lengths_file).values()))() if lengths_file else None
         for key in [key for key in arrays if key.lower().rpartition("_")[2] in _LENGTHS]:
             if (stored := arrays[key]()).ndim < 2:
                 lengths = stored if lengths is None else lengths
                 del arrays[key]
-        ids = arrays.pop("ids")().ravel().tolist() if "ids" in arrays else None
-        mask = arrays.pop("attention_mask")() if "attention_mask" in arrays else None
+        ids = list(map(_id, arrays.pop("ids")().ravel().tolist())) if "ids" in arrays else None
+        mask = None
+        if lengths is not None and lengths.dtype == bool:
+            mask, lengths = lengths, None
+        for key in [key for key in _MASKS if key in arrays]:
+            if key == "attention_mask" or not _is_scores(arrays[key]):
+                stored = arrays.pop(key)()
+                mask = stored == 0 if key == "padding_mask" else stored  # fairseq marks the padding
         if mask is not None and lengths is None and len(arrays) == 1:
             lengths = self._mask_lengths(mask, next(iter(arrays.values()))().shape)
         if len(arrays) != 1:
@@ -99,8 +109,10 @@ class EmissionFile:
 
         [(key, read)] = arrays.items()
         name, batch = self.path.stem if key.lower() in _UNNAMED else key, read()
+        if self.path.suffix.lower() != ".npy":  # which is mapped, and would keep its file open
+            read = batch.view
         if batch.ndim != 3 and lengths is None:
-            return {name: batch.view}
+            return {name: read}
         batch = batch[None] if batch.ndim < 3 else batch
         if batch.ndim != 3 or not batch.shape[2]:
             raise InputError(f"{self.path}: the scores have shape {batch.shape}; give (B, T, V)")
@@ -118,10 +130,28 @@ class EmissionFile:
             raise InputError(
                 f"{self.path}: lengths must be whole numbers of frames, at most {batch.shape[1]}"
             )
+        shape = batch.shape
+
+        def cut(i: int, count: int) -> np.ndarray:
+            return read().reshape(shape)[i, :count]
+
         return {
-            str(its_id): partial(batch.__getitem__, (i, slice(count)))
+            its_id: partial(cut, i, count)
             for i, (its_id, count) in enumerate(zip(ids, counts.tolist(), strict=True))
         }
+
+
+def _id(stored: object) -> str:
+    return stored.decode(errors="surrogateescape") if isinstance(stored, bytes) else str(stored)
+
+
+def _is_scores(read: Callable[[], np.ndarray]) -> bool:
+    """Tells an utterance from a mask, or from a note that was saved beside the scores."""
+    try:
+        array = read()
+    except InputError as error:
+        return PICKLED not in str(error)  # a damaged matrix fails later, and is not passed over
+    return array.ndim >= 2 and array.dtype.kind == "f"
 
 
 @contextmanager
@@ -148,11 +178,10 @@ def write_emissions(
         details = {
             "model": model,
             "kind": vocabulary.kind,
-            "boundary": ""
-            if vocabulary.boundary is None
-            else vocabulary.tokens[vocabulary.boundary],
+            "boundary": vocabulary.describe()["boundary"],
             "delay": clock.delay,
             "hold": clock.hold,
+            "padding": clock.padding,
             "failed": failed,
         }
         values = (
