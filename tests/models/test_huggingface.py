@@ -2,12 +2,19 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
+import safetensors.torch
 import soundfile
 import torch
 from helpers import CLIP, COMMAND, DEMO, objects
+from tiny_models import LETTERS, favour, save_tiny_model
+
+from ctcdecode_cli import InputError, read_vocabulary
+from ctcdecode_cli.models import load_model
 
 transformers = pytest.importorskip("transformers")
 
@@ -19,19 +26,9 @@ needs_hub = pytest.mark.skipif(
 
 @pytest.fixture
 def folder():
-    """A tiny model with random weights, at 8 kHz, with its blank last and `+` between words."""
-    torch.manual_seed(0)
-    Path("vocab.json").write_text(json.dumps({"a": 0, "b": 1, "+": 2, "c": 3, "[PAD]": 4}))
-    tokenizer = transformers.Wav2Vec2CTCTokenizer(
-        "vocab.json", pad_token="[PAD]", word_delimiter_token="+"
-    )
-    extractor = transformers.Wav2Vec2FeatureExtractor(sampling_rate=8000)
-    config = transformers.Wav2Vec2Config(
-        vocab_size=5, pad_token_id=4, hidden_size=16, num_hidden_layers=1, num_attention_heads=2,
-        intermediate_size=16, conv_dim=[8] * 7, num_conv_pos_embedding_groups=2,
-    )  # fmt: skip
-    for part in (tokenizer, extractor, transformers.Wav2Vec2ForCTC(config)):
-        part.save_pretrained("model")
+    """At 8 kHz, with its blank last and `+` between words."""
+    vocab = {"a": 0, "b": 1, "+": 2, "c": 3, "[PAD]": 4}
+    save_tiny_model("model", vocab, {"pad_token": "[PAD]", "word_delimiter_token": "+"}, rate=8000)
     return "model"
 
 
@@ -68,6 +65,63 @@ def test_models_that_are_not_ctc(refused, folder):
     assert "no trained CTC layer" in refused("decode", CLIP, "--model", folder)
     transformers.BertConfig().save_pretrained(folder)
     assert "not a CTC model" in refused("decode", CLIP, "--model", folder)
+
+
+def test_missing_weights_are_refused(folder):
+    weights = safetensors.torch.load_file("model/model.safetensors")
+    kept = {key: value for key, value in weights.items() if "q_proj" not in key}
+    safetensors.torch.save_file(kept, "model/model.safetensors", {"format": "pt"})
+    with pytest.raises(InputError, match="lacks 2 of its weights"):
+        load_model(folder)
+
+
+@pytest.mark.parametrize("winner, blank", [(0, 0), (1, 1), (5, 1)])
+def test_the_blank_is_the_one_that_the_model_gives(winner, blank):
+    vocab = {token: i for i, token in enumerate(["<s>", "<pad>", "</s>", "<unk>", "|", "a"])}
+    favour(save_tiny_model("model", vocab), winner).save_pretrained("model")
+    assert load_model("model").vocabulary.blank == blank
+
+
+def test_the_blank_of_the_configuration():
+    save_tiny_model("model", {**LETTERS, "[stop]": 5}, blank_token_id=5)
+    assert load_model("model").vocabulary.blank == read_vocabulary("model").blank == 5
+
+
+def test_tokens_are_joined_as_the_tokenizer_does_unless_overridden():
+    tokens = ["<pad>", "|", *"abcdefghijklmnopqrstuvwxyz", "ch"]
+    save_tiny_model("model", {token: i for i, token in enumerate(tokens)})
+    ids = [28, 2, 21, 1, 2]
+    assert (
+        load_model("model").vocabulary.text(ids) == read_vocabulary("model").text(ids) == "chat a"
+    )
+    assert load_model("model", kind="phonemes").vocabulary.text(ids) == "ch a t | a"
+    changed = load_model("model", blank="z", boundary="").vocabulary
+    assert (changed.blank, changed.text(ids)) == (27, "chat|a")
+    with pytest.raises(InputError, match="fixed"):
+        load_model("lstm", blank=1)
+
+
+def test_the_step_of_a_model_with_an_adapter():
+    save_tiny_model("model", add_adapter=True)
+    assert load_model("model").clock.frame_seconds == 0.16
+
+
+def test_a_rotary_conformer_on_threads():
+    save_tiny_model("model", family="Wav2Vec2Conformer", position_embeddings_type="rotary")
+    model = load_model("model")
+    clips = [np.sin(np.arange(1000 + 320 * (i % 3), dtype="f4")) for i in range(60)]
+    expected = [model.emit([clip])[0].scores for clip in clips[:3]]
+    with ThreadPoolExecutor(4) as pool:
+        for i, [found] in enumerate(pool.map(lambda clip: model.emit([clip]), clips)):
+            np.testing.assert_allclose(found.scores, expected[i % 3], atol=1e-5)
+
+
+def test_a_clip_too_short_for_the_model_fails_alone(run):
+    save_tiny_model("model", family="SEW", conv_stride=[5] + [2] * 6, conv_kernel=[10] + [3] * 6)
+    soundfile.write("short.wav", np.zeros(480), 16000)
+    command = ["decode", "short.wav", CLIP, "--model", "model", "--decoder", "greedy"]
+    result = run(*command, "--format", "trn", status=3)
+    assert "30 ms" in result.stderr and "(austen-0880)" in result.stdout
 
 
 def test_without_the_extra(refused, monkeypatch):

@@ -7,6 +7,7 @@ from ..errors import InputError, first_line
 from ..files.paths import PACKAGE, cache_path
 
 if TYPE_CHECKING:
+    from ..tokens.kinds import Kind
     from .base import AcousticModel
 
 BUNDLED = ("lstm", "wav2vec2-phones", "tacotron")
@@ -15,12 +16,26 @@ PUBLISHED = Path("checkpoints", "lstm_p3_360+500.pt")
 
 
 def load_model(
-    name: str | None = None, device: str | None = None, precision: str | None = None
+    name: str | None = None,
+    device: str | None = None,
+    precision: str | None = None,
+    *,
+    blank: int | str | None = None,
+    boundary: str | None = None,
+    kind: "Kind | None" = None,
+    language: str | None = None,
 ) -> "AcousticModel":
-    """A built-in model, a checkpoint, `hf:ORG/NAME`, or a Hugging Face model's folder."""
+    """A built-in model, a checkpoint, `hf:ORG/NAME[@REVISION]`, or a Hugging Face model's folder.
+
+    `blank`, `boundary` and `kind` override what is inferred about a Hugging Face model's tokens.
+    `language` chooses the adapter of a model that has one for each language, as MMS does.
+    """
     name = name or (str(PUBLISHED) if PUBLISHED.is_file() else "lstm")
-    built_in = name in (*BUNDLED, "lstm-p3")
-    hugging_face = name.startswith("hf:") or (not built_in and Path(name).is_dir())
+    hugging_face = _is_hugging_face(name)
+    if not hugging_face and (blank, boundary, kind) != (None, None, None):
+        raise InputError(
+            f"the tokens of {name} are fixed; leave out `blank`, `boundary` and `token_kind`"
+        )
     path = None if hugging_face else checkpoint_path(name)
     import_torch()
     from .hardware import Hardware
@@ -29,10 +44,23 @@ def load_model(
     if path is None:
         from .huggingface import HuggingFaceModel
 
-        return HuggingFaceModel(name, hardware)
+        return HuggingFaceModel(name, hardware, blank, boundary, kind, language)
     from .checkpoint import CheckpointModel
 
     return CheckpointModel(name, path, hardware)
+
+
+def language_model_folder(name: str | None) -> Path | None:
+    """A Hugging Face model's own `language_model` folder, if it has one, fetched if need be."""
+    if name is None or not _is_hugging_face(name):
+        return None
+    from .hub import Repository
+
+    return Repository(name.removeprefix("hf:")).language_model()
+
+
+def _is_hugging_face(name: str) -> bool:
+    return name.startswith("hf:") or (name not in (*BUNDLED, "lstm-p3") and Path(name).is_dir())
 
 
 def may_give_phonemes(name: str | None) -> bool:
