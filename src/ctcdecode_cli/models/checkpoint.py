@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from ..corpora.audio import Samples
@@ -19,6 +20,7 @@ from .hardware import Hardware
 from .lstm import LstmNetwork
 from .network import Network
 from .phone_head import PhoneHead
+from .silence import cut_silence, restore_silence
 from .tacotron import Tacotron
 
 FORMAT = 1
@@ -85,6 +87,8 @@ def _build(checkpoint: dict[str, Any]) -> Network:
     for name, buffer in list(network.named_buffers(recurse=False)):
         neutral = torch.full(buffer.shape, float(name == "std"))
         setattr(network, name, _dense(checkpoint.get(name, neutral)).reshape(buffer.shape))
+    if "format" not in checkpoint:  # the published layout, which runs exactly as it is defined
+        network.end_silence = network.overhang = 0
     if "clock" in checkpoint:
         timing = {key: float(checkpoint["clock"][key]) for key in ("delay", "hold")}
         network.clock = Clock(network.clock.frame_seconds, **timing)
@@ -100,23 +104,43 @@ def _dense(tensor: torch.Tensor) -> torch.Tensor:
 class CheckpointModel(AcousticModel):
     def __init__(self, name: str, path: Path, hardware: Hardware) -> None:
         self.name, self.hardware = name, hardware
-        self.identity = digest(content_digest(path), hardware.precision or "float32")
         self.network = network = load_network(path)
+        weights = digest(content_digest(path), hardware.precision or "float32")
         if hardware.precision == "int8" and isinstance(network, LstmNetwork):
             from .int8 import Int8Lstm
 
-            network.encoder.lstm = Int8Lstm(network.encoder.lstm, self.identity)  # type: ignore[assignment]
+            network.encoder.lstm = Int8Lstm(network.encoder.lstm, weights)  # type: ignore[assignment]
             self.hardware = replace(hardware, precision="float32")  # for the layers around it
             self.threads_per_batch = 1
         self.hardware.dtype()  # refuses what this network cannot do
         network.place(self.hardware)
-        self.vocabulary, self.clock = network.vocabulary, network.clock
+        self.identity = digest(
+            weights,
+            hardware.device.type,
+            network.backbone_identity,
+            network.end_silence,
+            network.skips_silence,
+        )
+        self._end_silence = np.zeros(network.end_silence, np.float32)
+        padding = (network.end_silence + network.overhang) / network.sample_rate
+        self.vocabulary, self.clock = network.vocabulary, replace(network.clock, padding=padding)
         self.sample_rate, self.min_samples = network.sample_rate, network.min_samples
         self.batch_seconds = network.batch_seconds
         self.speller, self.has_ctc = network.speller(), network.has_ctc
 
-    @torch.inference_mode()
     def emit(self, clips: Sequence[Samples]) -> list[Emissions]:
+        if not self.network.skips_silence:
+            return self._forward(clips)
+        step = round(self.clock.frame_seconds * self.sample_rate)
+        cut = [cut_silence(clip, self.sample_rate, step, self.min_samples) for clip in clips]
+        return [
+            restore_silence(emissions, places, self.vocabulary.blank)
+            for emissions, (_, places) in zip(self._forward([c for c, _ in cut]), cut, strict=True)
+        ]
+
+    @torch.inference_mode()
+    def _forward(self, clips: Sequence[Samples]) -> list[Emissions]:
+        clips = [np.concatenate([clip, self._end_silence]) for clip in clips]
         features = self.network.prepare([self.network.analyse(clip) for clip in clips])
         with self.hardware.autocast():
             encoded, frames = self.network.encode(*features)
@@ -134,6 +158,7 @@ class CheckpointModel(AcousticModel):
                 samples += len(block)
                 yield from (block[at : at + size] for at in range(0, len(block), size))
             self.check_length(samples)
+            yield self._end_silence
 
         yield from map(self._emissions, self.network.stream(counted()))
 

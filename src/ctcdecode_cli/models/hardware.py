@@ -16,7 +16,7 @@ class Hardware:
     @staticmethod
     def choose(device: str | None, precision: str | None) -> "Hardware":
         if precision == "int8" and (device := device or "cpu") != "cpu":
-            raise InputError("int8 runs on the CPU only; leave out --device")
+            raise InputError("int8 runs on the CPU only; leave out `device`")
         if device is None:
             local_rank = int(os.environ.get("LOCAL_RANK", 0))
             gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
@@ -25,7 +25,7 @@ class Hardware:
             torch.zeros(1, device=device).cpu()
         except (RuntimeError, AssertionError, ImportError) as error:
             raise InputError(
-                f"the device {device!r} cannot be used ({first_line(error)[:80]}); try --device cpu"
+                f"the device {device!r} cannot be used ({first_line(error)[:80]}); try `device=cpu`"
             ) from None
         if device.startswith("cuda"):
             torch.backends.cudnn.allow_tf32 = False  # its 10-bit mantissa would change results
@@ -36,7 +36,7 @@ class Hardware:
         """With `prefer_half`, the default is bfloat16 wherever the hardware has it."""
         if self.precision == "int8":
             raise InputError(
-                "int8 is only for running a Conv1d + LSTM model; leave out --precision"
+                "int8 is only for running a Conv1d + LSTM model; leave out `precision`"
             )
         half = self.precision == "bfloat16" or (
             self.precision is None and prefer_half and self._has_bfloat16()

@@ -15,7 +15,8 @@ from ..hypothesis import Clock
 from ..tokens.vocabulary import PHONEMES
 from .network import Network, classifier
 
-_HOP, _BANDS, _CEPSTRA, _LIFTER = 160, 23, 13, 22
+_WINDOW, _HOP, _FFT, _BANDS, _CEPSTRA, _LIFTER = 400, 160, 512, 23, 13, 22
+_PREEMPHASIS = 0.97
 _KERNEL, _STRIDE, _PADDING = 5, 4, 3
 
 State = tuple[Tensor, Tensor]
@@ -40,6 +41,8 @@ class LstmNetwork(Network):
     hop_seconds = 0.01
     batch_seconds = 400.0
     causal = True
+    end_silence = 4800
+    overhang = 560
 
     carried: Tensor
 
@@ -62,7 +65,16 @@ class LstmNetwork(Network):
         }
 
     def analyse(self, samples: Samples) -> Tensor:
-        return kaldi.fbank(torch.from_numpy(samples)[None])
+        """`kaldi.fbank` with its defaults, in fewer passes and with its filters built once."""
+        window, filters = _window_and_filters()
+        audio = torch.from_numpy(samples)
+        # The window is zero at a frame's first sample, so all frames can share one pre-emphasis.
+        emphasised = torch.sub(audio, audio.roll(1), alpha=_PREEMPHASIS)
+        offsets = audio.unfold(0, _WINDOW, _HOP).mean(1, keepdim=True) * (1 - _PREEMPHASIS)
+        frames = torch.zeros(len(offsets), _FFT)
+        torch.sub(emphasised.unfold(0, _WINDOW, _HOP), offsets, out=frames[:, :_WINDOW])
+        squares = torch.view_as_real(torch.fft.rfft(frames.mul_(window))).square_()
+        return (squares.flatten(1) @ filters).clamp_(min=torch.finfo().eps).log_()
 
     def features(self, analysed: Tensor) -> Tensor:
         """`kaldi.mfcc` is `kaldi.fbank` times this matrix. Training augments between the two."""
@@ -110,6 +122,15 @@ class LstmNetwork(Network):
 
 def _pad(features: Tensor, before: int, after: int) -> Tensor:
     return nn.functional.pad(features, (0, 0, before, after))
+
+
+@cache
+def _window_and_filters() -> tuple[Tensor, Tensor]:
+    """Kaldi's window, padded, and its mel filters with a row for each real and imaginary part."""
+    window = torch.hann_window(_WINDOW, periodic=False).pow(0.85)
+    filters, _ = kaldi.get_mel_banks(_BANDS, _FFT, LstmNetwork.sample_rate, 20, 0, 100, -500, 1)
+    rows = _pad(filters.T, 0, 1).repeat_interleave(2, 0)
+    return nn.functional.pad(window, (0, _FFT - _WINDOW)), rows
 
 
 @cache

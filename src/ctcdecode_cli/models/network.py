@@ -28,6 +28,9 @@ class Network(nn.Module):
     log_mel: ClassVar[bool] = True  # whether `analyse` gives log mel energies
     batch_seconds: ClassVar[float]
     causal: ClassVar[bool] = False
+    skips_silence: ClassVar[bool] = False  # whether long digital silence is hidden from it
+    end_silence = 0  # zero samples heard after a recording, to bring out its last sounds
+    overhang = 0  # the most samples by which the output frames outlast the input
 
     mean: Tensor
     std: Tensor
@@ -48,6 +51,11 @@ class Network(nn.Module):
     def analysis(self) -> str:
         """Changes whenever the result of `analyse` could."""
         return self.arch
+
+    @property
+    def backbone_identity(self) -> str:
+        """Once placed: what the output depends on besides the checkpoint."""
+        return ""
 
     @property
     def has_ctc(self) -> bool:

@@ -1,6 +1,7 @@
 """Phonemes from a small head on the frozen wav2vec2-base-960h."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ class PhoneHead(Network):
     hop_seconds = 0.02
     log_mel = False
     batch_seconds = 30.0
+    end_silence = 4800
 
     def __init__(
         self, taps: Sequence[int] = (9, 10), width: int = 256, layers: int = 2, dropout: float = 0.1
@@ -40,10 +42,15 @@ class PhoneHead(Network):
         self.dropout = nn.Dropout(dropout)
         self.recognizer = classifier(width, self.vocabulary)
         self._backbone: Callable[[Tensor], Any]
+        self._identity = ""
 
     @property
     def analysis(self) -> str:
         return f"{BACKBONE} {self.sizes['taps']}"
+
+    @property
+    def backbone_identity(self) -> str:
+        return self._identity
 
     def place(self, hardware: Hardware) -> None:
         super().place(hardware)
@@ -51,6 +58,11 @@ class PhoneHead(Network):
         backbone = load_pretrained("AutoModelForCTC", BACKBONE, dtype=dtype).wav2vec2
         del backbone.encoder.layers[max(self.sizes["taps"]) :]
         backbone.to(hardware.device).eval()
+        from huggingface_hub import try_to_load_from_cache
+
+        # A cached file lies in a folder named for its commit.
+        revision = Path(str(try_to_load_from_cache(BACKBONE, "config.json"))).parent.name
+        self._identity = f"{BACKBONE} {revision} {dtype}"
         # A function and not a child module, so that it is neither trained nor saved.
         self._backbone = lambda audio: (
             backbone(audio.to(hardware.device, dtype), output_hidden_states=True).hidden_states

@@ -1,5 +1,6 @@
 """Searching and scoring with the attention decoder."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -19,6 +20,7 @@ class AttentionSpeller:
     @torch.inference_mode()
     def spell(self, encoded: list[Matrix], beam_size: int) -> list[list[tuple[list[int], float]]]:
         """Beam search over all utterances at once, one decoder step for each character."""
+        encoded = [one[_heard(one)] for one in encoded]
         memory = self._remember(encoded)
         size, device = len(CHARACTERS), self._device
         alive = torch.arange(len(encoded), device=device)
@@ -50,11 +52,13 @@ class AttentionSpeller:
 
     @torch.inference_mode()
     def score(self, encoded: Matrix, candidates: list[list[int]]) -> list[float]:
-        return self._read(encoded, candidates)[0].tolist()
+        return self._read(encoded[_heard(encoded)], candidates)[0].tolist()
 
     @torch.inference_mode()
     def attention(self, encoded: Matrix, tokens: list[int]) -> Matrix:
-        return self._read(encoded, [tokens])[1][:, 0].cpu().numpy()
+        heard, weights = _heard(encoded), np.zeros((len(tokens) + 1, len(encoded)), np.float32)
+        weights[:, heard] = self._read(encoded[heard], [tokens])[1][:, 0].cpu().numpy()
+        return weights
 
     def _read(self, encoded: Matrix, candidates: list[list[int]]) -> tuple[Tensor, Tensor]:
         texts = [torch.tensor(tokens, dtype=torch.long) for tokens in candidates]
@@ -64,6 +68,12 @@ class AttentionSpeller:
         padded = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, encoded)), batch_first=True)
         frames = torch.tensor(list(map(len, encoded)), device=self._device)
         return self._decoder.remember(padded.to(self._device), frames)
+
+
+def _heard(encoded: Matrix) -> np.ndarray:
+    """Which frames to attend to: all but those that stand for skipped silence, unless all do."""
+    heard = encoded.any(1)
+    return heard | ~heard.any()
 
 
 def _finished(texts: Tensor, scores: Tensor) -> list[tuple[list[int], float]]:

@@ -26,6 +26,7 @@ class Tacotron(Network):
     min_samples = _WINDOW
     hop_seconds = 0.0125
     batch_seconds = 120.0
+    skips_silence = True
 
     def __init__(
         self,
@@ -47,6 +48,7 @@ class Tacotron(Network):
             "ctc_weight": ctc_weight,
         }
         super().__init__(_BANDS, Clock(self.hop_seconds * reduction, delay=0.06, hold=0.12), sizes)
+        self.overhang = _HOP * reduction
         self.encoder = Cbhg(_BANDS * reduction, width, banks, dropout)
         self.decoder = AttentionDecoder(width, attention or width, dropout)
         self.recognizer = classifier(width, self.vocabulary) if ctc_weight else None
