@@ -73,9 +73,11 @@ def _mix_stereo(blocks: Iterable[Samples], window: int) -> Iterator[Samples]:
 
     held = np.zeros((0, 2), np.float32)
     for block in blocks:
-        held = np.concatenate([held, block])
-        if whole := len(held) - len(held) % window:
-            yield mix(held[:whole], window)
-            held = held[whole:]
+        missing = window - len(held)
+        held, rest = np.concatenate([held, block[:missing]]), block[missing:]
+        if len(held) == window:
+            whole = len(rest) - len(rest) % window
+            yield np.concatenate([mix(held, window), mix(rest[:whole], window)])
+            held = rest[whole:]
     if len(held):
         yield mix(held, len(held))
