@@ -71,10 +71,10 @@ def test_long_audio_is_decoded_in_pieces_with_the_same_words(run):
 
 
 def test_the_published_checkpoint_becomes_the_default(run, published):
-    assert "model: lstm)" in run("decode", CLIP).stdout
+    assert "model: lstm" in run("decode", CLIP).stdout
     Path("checkpoints").mkdir()
     shutil.copy(published[1], "checkpoints/lstm_p3_360+500.pt")
-    assert "lstm_p3_360+500.pt)" in run("decode", CLIP).stdout
+    assert "lstm_p3_360+500.pt" in run("decode", CLIP).stdout
 
 
 @pytest.mark.parametrize(

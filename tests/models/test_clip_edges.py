@@ -1,5 +1,7 @@
 """Clips that stop with their speech, and clips with digital silence in them."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import soundfile
@@ -33,11 +35,12 @@ def test_the_last_sounds_are_heard_offline_and_live():
 @pytest.mark.parametrize("name", ["lstm", "tacotron"])
 def test_times_stay_within_the_audio_and_saved_emissions_give_the_same(run, name):
     lengths = [800, 9_000, 20_100, 30_333, 41_000, len(CUT)]
-    files = [f"{length}.wav" for length in lengths]
+    files = [f"clips/{length:05}.wav" for length in lengths]
+    Path("clips").mkdir()
     for file, length in zip(files, lengths, strict=True):
         soundfile.write(file, SAMPLES[:length], 16000)
-    run("emit", *files, "--model", name, "-o", "e.npz")
-    heard = best(run, "decode", *files, "--model", name, "--decoder", "greedy")
+    run("emit", "clips", "--model", name, "-o", "e.npz")
+    heard = best(run, "decode", "clips", "--model", name, "--decoder", "greedy")
     assert heard == best(run, "decode", "e.npz", "--decoder", "greedy")
     for one, length in zip(heard, lengths, strict=True):
         assert all(0 <= t["start"] < t["end"] <= length / 16000 + 1e-3 for t in one["tokens"])
