@@ -72,7 +72,7 @@ class AttentionSpeller:
 
 def _heard(encoded: Matrix) -> np.ndarray:
     """Which frames to attend to: all but those that stand for skipped silence, unless all do."""
-    heard = encoded.any(1)
+    heard = np.count_nonzero(encoded, axis=1) > 0
     return heard | ~heard.any()
 
 
