@@ -66,7 +66,9 @@ class AudioSource(Source):
         self._threads_each = 1
 
     def describe(self) -> dict[str, Any]:
-        return {"model": self.name, "model_digest": self.model.identity}
+        model = {"model": self.name, "model_digest": self.model.identity}
+        adapter = {"adapter": self.model.adapter} if self.model.adapter else {}
+        return {**model, **adapter, **self.vocabulary.describe()}
 
     def plan(self, utterances: Sequence[Utterance]) -> list[list[int]]:
         """Batches by estimated length. A recording's segments stay near each other in the order."""

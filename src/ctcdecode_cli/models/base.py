@@ -27,6 +27,7 @@ class AcousticModel(ABC):
     batch_seconds: float  # of padded audio in one batch: the cap on memory
     speller: Speller | None = None
     has_ctc: bool = True
+    adapter: str | None = None  # the language loaded, in a model with an adapter for each
     threads_per_batch: int | None = None  # if it cannot use more
 
     @abstractmethod
