@@ -14,10 +14,13 @@ from common import EmissionSet, made, model_set, row, sample, wav2vec2_set, word
 from ctcdecode_cli import BeamDecoder, GreedyDecoder, LanguageModel
 from ctcdecode_cli.corpora.audio import read_audio
 from ctcdecode_cli.emissions.record import Emissions
+from ctcdecode_cli.jobs.metrics import DecoderScorer
+from ctcdecode_cli.jobs.options import TextOptions
 from ctcdecode_cli.jobs.tune import tune
 from ctcdecode_cli.models import load_model
 from ctcdecode_cli.scoring.edits import Transcribed, align_units
-from ctcdecode_cli.scoring.rule import Rule
+from ctcdecode_cli.scoring.metric import Metric
+from ctcdecode_cli.scoring.transcripts import Transcripts
 
 SAVINGS = {  # each gives the samples, their rate, and the WAV subtype
     "as published": lambda x: (x, 16000, "PCM_16"),
@@ -42,7 +45,9 @@ def run(settings):
 def _decoders(settings):
     data, tuning = model_set(settings, "lstm", 1), model_set(settings, "lstm", 18, "dev-other")
     words, tuning_words = (
-        replace(some, rule=Rule("wer"), references=[u.text for u in sample(settings, split, every)])
+        replace(
+            some, metric=Metric("wer"), references=[u.text for u in sample(settings, split, every)]
+        )
         for some, split, every in ((data, "dev-clean", 1), (tuning, "dev-other", 18))
     )
     text = settings.data / "train-clean-100.txt.gz"
@@ -68,10 +73,11 @@ def _decoders(settings):
         if options is not None:
             decoders = [BeamDecoder(test.vocabulary, prune=p, **options) for p in (None, math.inf)]
         if development:
-            heard = list(
-                zip(map(Emissions, development.matrices), development.references, strict=True)
-            )
-            best = min(tune(decoders[0], heard, test.rule, 2), key=lambda trial: trial.error_rate)
+            texts = {str(i): text for i, text in enumerate(development.references)}
+            given = TextOptions(metric=test.metric.name)
+            scorer = DecoderScorer(given, decoders[0], Transcripts(texts), texts)
+            heard = list(zip(texts, map(Emissions, development.matrices), strict=True))
+            best = min(tune(decoders[0], heard, scorer, 2), key=lambda trial: trial.error_rate)
             point = best.lm_weight, best.word_bonus
             decoders = [decoder.reweighted(*point) for decoder in decoders]
         found = [[best for best, *_ in decoder.decode_batch(test.matrices)] for decoder in decoders]
@@ -91,26 +97,26 @@ def _beside_peers(settings):
 
 def _areas(data, hypotheses):
     """The chance that a right token, or word, has a higher confidence than a wrong one."""
-    if data.rule.metric == "wer":
-        return "-", _area(data.rule, data.references, [(h.text, h.words) for h in hypotheses])
+    if data.metric.name == "wer":
+        return "-", _area(data.metric, data.references, [(h.text, h.words) for h in hypotheses])
 
     def joined(text):
         return text.replace(" ", "_").replace("_|_", " ")
 
     return (
-        _area(data.rule, data.references, [(h.text, h.tokens) for h in hypotheses]),
+        _area(data.metric, data.references, [(h.text, h.tokens) for h in hypotheses]),
         _area(
-            Rule("wer", verbatim=True),
+            Metric("wer", verbatim=True),
             map(joined, data.references),
             [(joined(h.text), h.words) for h in hypotheses],
         ),
     )
 
 
-def _area(rule, references, hypotheses):
+def _area(metric, references, hypotheses):
     confidences = {True: [], False: []}
     for reference, (text, spans) in zip(references, hypotheses, strict=True):
-        pairs = [pair for pair in align_units(rule, Transcribed("", reference, text)) if pair[1]]
+        pairs = [pair for pair in align_units(metric, Transcribed("", reference, text)) if pair[1]]
         if len(pairs) == len(spans):  # a word such as `A.` or `well-to-do` may be scored as several
             for (said, heard), span in zip(pairs, spans, strict=True):
                 confidences[said == heard].append(span.confidence)
@@ -137,7 +143,7 @@ def _allphone(settings):
     decoder = pocketsphinx.Decoder(
         lm=None, allphone=lm, lw=2.0, beam=1e-20, pbeam=1e-20, loglevel="FATAL"
     )
-    utterances, rule = sample(settings, every=54), Rule("per", stress=False)
+    utterances, metric = sample(settings, every=54), Metric("per", stress=False)
     texts, seconds, started = [], 0, time.perf_counter()
     for utterance in utterances:
         samples = soundfile.read(utterance.path, dtype="int16")[0]
@@ -149,7 +155,7 @@ def _allphone(settings):
             " ".join(s.word for s in decoder.seg() if s.word != "SIL" and s.word[0] != "+")
         )
     speed = seconds / (time.perf_counter() - started)
-    data = EmissionSet("", None, [], rule.convert([u.text for u in utterances]), rule)
+    data = EmissionSet("", None, [], metric.convert([u.text for u in utterances]), metric)
     row(
         "pocketsphinx allphone, every 54th",
         "PER ignoring stress",

@@ -13,7 +13,7 @@ import numpy as np
 from ctcdecode_cli import Vocabulary, read_vocabulary
 from ctcdecode_cli.corpora import open_corpus
 from ctcdecode_cli.scoring.edits import Counts, Transcribed, count_edits
-from ctcdecode_cli.scoring.rule import Rule
+from ctcdecode_cli.scoring.metric import Metric
 
 CTCDECODE = [sys.executable, "-m", "ctcdecode_cli"]
 EVERY_CACHE = ("CTCDECODE_CACHE", "NUMBA_CACHE_DIR")
@@ -96,7 +96,7 @@ class EmissionSet:
     vocabulary: Vocabulary
     matrices: list
     references: list
-    rule: Rule
+    metric: Metric
 
     @property
     def frames(self):
@@ -104,7 +104,7 @@ class EmissionSet:
 
     def error_rate(self, texts):
         pairs = zip(self.references, texts, strict=True)
-        return Counts.total(count_edits(self.rule, Transcribed("", *p)) for p in pairs).error_rate
+        return Counts.total(count_edits(self.metric, Transcribed("", *p)) for p in pairs).error_rate
 
     def time(self, decode, inputs=None):
         """Microseconds a frame, and the error rate of the texts that `decode` returns."""
@@ -115,7 +115,7 @@ class EmissionSet:
 
     def first(self, count):
         cut = self.matrices[:count], self.references[:count]
-        return EmissionSet(self.name, self.vocabulary, *cut, self.rule)
+        return EmissionSet(self.name, self.vocabulary, *cut, self.metric)
 
 
 def wav2vec2_set(settings, split="dev-clean"):
@@ -135,6 +135,8 @@ def model_set(settings, model, every=18, split="dev-clean", options=(), first=0)
 def _read(settings, name, path, vocabulary, split):
     saved = {key: value for key, value in np.load(path).items() if not key.startswith("_")}
     texts = {u.id: u.text for u in sample(settings, split, 1)}
-    rule = Rule("per" if vocabulary.kind == "phonemes" else "wer")
+    metric = Metric("per" if vocabulary.kind == "phonemes" else "wer")
     matrices = [matrix.astype(np.float32) for matrix in saved.values()]
-    return EmissionSet(name, vocabulary, matrices, rule.convert([texts[i] for i in saved]), rule)
+    return EmissionSet(
+        name, vocabulary, matrices, metric.convert([texts[i] for i in saved]), metric
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from common import EmissionSet, made, manifest, sample, word_lm
 
 from ctcdecode_cli.emissions.saved import EmissionFile
-from ctcdecode_cli.scoring.rule import Rule
+from ctcdecode_cli.scoring.metric import Metric
 
 MADE_UP_WORDS = 166_000  # which makes 200,000, as LibriSpeech's own LMs have
 
@@ -19,7 +19,7 @@ def large_set(settings, split):
     listed = manifest(settings.work / "sample.tsv", chosen)
     model = "--model", "facebook/wav2vec2-base-960h"
     saved = EmissionFile(made(settings.work / f"w2v-{split}.npz", "emit", listed, *model))
-    matrices, rule = [saved.matrices[u.id]() for u in chosen], Rule("wer")
+    matrices, rule = [saved.matrices[u.id]() for u in chosen], Metric("wer")
     references = rule.convert([u.text for u in chosen])
     return EmissionSet(split, saved.vocabulary, matrices, references, rule)
 

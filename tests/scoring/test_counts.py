@@ -1,11 +1,12 @@
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import counts, objects
+from helpers import COMMAND, counts, objects
 from pytest import approx
 
 from ctcdecode_cli.scoring.statistics import bootstrap_interval, paired_p_value
@@ -94,6 +95,28 @@ def test_the_interval_is_the_normal_one_for_many_units():
     assert found == approx((5 * errors.mean() - half, 5 * errors.mean() + half), abs=0.02)
 
 
+@pytest.mark.parametrize("count", [1, 5, 41, 60, 1000])
+@pytest.mark.parametrize("kind", ["even", "rare", "runaway"])
+def test_the_interval_is_that_of_resampling_every_unit(count, kind):
+    random = np.random.default_rng(count)
+    lengths = random.geometric(0.05, count)
+    errors = random.binomial(lengths, 0.0003 if kind == "rare" else 0.1)
+    errors[0] += 2000 * (kind == "runaway")
+    drawn = random.integers(count, size=(5000, count))
+    rates = 100 * errors[drawn].sum(1) / lengths[drawn].sum(1)
+    low, high = bootstrap_interval(zip(errors.tolist(), lengths.tolist(), strict=True))
+    bounds = np.quantile(rates, [0.012, 0.04, 0.96, 0.988])
+    assert bounds[0] - 1e-9 <= low <= bounds[1] + 1e-9
+    assert bounds[2] - 1e-9 <= high <= bounds[3] + 1e-9
+
+
+def test_a_long_utterance_has_jiwers_counts(run, texts):
+    said, heard = (" ".join(" ".join(side).split()) for side in texts[:2])
+    truth = pytest.importorskip("jiwer").process_characters(said, heard)
+    found = counts(run("score", write("r", [said]), write("h", [heard]), "--metric=cer", *JSON))
+    assert found == [truth.substitutions, truth.deletions, truth.insertions, len(said)]
+
+
 def test_the_p_value_is_the_sign_tests_for_equal_differences():
     assert paired_p_value([1] * 8 + [-1] * 2 + [0] * 50) == approx(2 * 56 / 1024, abs=0.01)
     assert paired_p_value([0, 0]) == 1
@@ -108,3 +131,10 @@ def test_only_a_significantly_worse_run_fails(run, texts):
     assert "significantly better" in run("score", "r", "good", *gate, "bad").stdout
     assert "no significant" in run("score", "r", "near", *gate, "good").stdout
     run("score", "r", "bad", "--baseline", "good")
+
+
+def test_scoring_words_needs_no_numpy(texts):
+    files = write("r", texts[0]), write("h", texts[1])
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "score", *files]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "rapidfuzz" in imports and "numpy" not in imports

@@ -115,7 +115,7 @@ def test_a_corrected_file_is_another_run(run, refused, saved, correct):
 
 @pytest.mark.parametrize(
     "change",
-    ["--precision int8", "--prune 3", "--decoder greedy", "--hotword dog", "--language de"],
+    ["--precision bfloat16", "--prune 3", "--decoder greedy", "--hotword dog", "--language de"],
 )
 def test_other_options_are_another_run(run, refused, change):
     command = ["eval", "demo", "--limit", 1, "--results", "r.jsonl"]

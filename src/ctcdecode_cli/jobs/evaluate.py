@@ -31,7 +31,7 @@ def evaluate(request: Request) -> Figures | None:
     require_texts(corpus.utterances, "give `references`, or check the ids")
     decoder = open_decoder(request, source)
     scorer = DecoderScorer(request.text, decoder, corpus.references, corpus.ids)
-    gates = Gates(request.gates, scorer, corpus.references)
+    gates = Gates(request, scorer, corpus.references)
     run = {
         "corpus": corpus.name,
         "limit": request.inputs.limit,
@@ -70,7 +70,7 @@ def evaluate(request: Request) -> Figures | None:
         measured["resumed"] = len(earlier)
     summary = Summary(scorer.metric, [rows[name] for name in corpus.ids])
     figures = Figures(summary, run, measured, full_size=corpus.full_size)
-    return gates.conclude(figures, request.output)
+    return gates.conclude(figures)
 
 
 def _decode(

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from .. import limits
 from ..errors import InputError, about
-from ..output.figures import Figures, write_figures
+from ..output.figures import FORMATS, Figures, write_figures
 from ..scoring.comparison import FEWEST_PAIRS, Comparison
 from ..scoring.edits import Transcribed
 from ..scoring.pairing import match, read_hypotheses
 from ..scoring.scorer import Scorer
 from ..scoring.summary import Summary
 from ..scoring.transcripts import Transcripts
-from .options import GateOptions, OutputOptions
+from .options import Request
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +23,9 @@ _FAILURES_SHOWN = 20
 class Gates:
     """Made before the long work, so that a gate that could never fail is refused at once."""
 
-    def __init__(self, options: GateOptions, scorer: Scorer, references: Transcripts) -> None:
-        self._options = options
+    def __init__(self, request: Request, scorer: Scorer, references: Transcripts) -> None:
+        self._options = options = request.gates
+        self._output, self._format = request.output, request.output.format_among(FORMATS)
         for name in ("max_error_rate", "tolerance"):
             if (value := getattr(options, name)) is not None:
                 limits.check_range(f"`{name}`", value, 0, float("inf"))
@@ -42,13 +43,14 @@ class Gates:
             self._baseline = [row for row in rows if not row.error]
             self._check_baseline(len(self._baseline), len(rows))
 
-    def conclude(self, figures: Figures, output: OutputOptions) -> Figures:
+    def conclude(self, figures: Figures) -> Figures:
         """Compare with the baseline, apply the gates, and write the figures."""
+        output = self._output
         if self._baseline:
             figures = replace(figures, comparison=Comparison(figures.summary, self._baseline))
         figures = replace(figures, failed_gates=self._failed(figures.summary, figures.comparison))
         warn_of_failures(figures.summary.failed)
-        write_figures(figures, output.path, output.format, output.details)
+        write_figures(figures, output.path, self._format, output.details)
         if output.report:
             from ..output.report import write_report
 

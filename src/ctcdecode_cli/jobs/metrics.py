@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from ..hypothesis import Hypothesis
 from ..scoring.edits import Transcribed
 from ..scoring.metric import UNITS, Metric, Notation
 from ..scoring.scorer import Scorer
@@ -17,6 +16,7 @@ from .options import TextOptions
 
 if TYPE_CHECKING:
     from ..decoders.base import Decoder
+    from ..hypothesis import Hypothesis
 
 
 def metric_for_files(
@@ -35,7 +35,7 @@ def metric_for_files(
     metric = _choose(options, references, Notation.of(heard))
     if metric.name == "per" and are_symbol_texts(said) and are_symbol_texts(heard):
         metric = replace(metric, verbatim=True)
-    known = ENGLISH if metric.name == "per" and not metric.verbatim else None
+    known = ENGLISH if metric.pronounces else None
     language = settle_language(options.language, said, model=known, hypotheses=heard)
     return replace(metric, language=language)
 
@@ -94,7 +94,7 @@ class DecoderScorer(Scorer):
         self._has_phonemes = self.metric.name == "per" and decoder.vocabulary.kind == "phonemes"
         self._from_tokens = self._has_phonemes and not decoder.gives_phonemes
 
-    def text(self, hypothesis: Hypothesis) -> str:
+    def text(self, hypothesis: "Hypothesis") -> str:
         """Under PER, words from a lexicon count as the phonemes that were heard for them."""
         return self._vocabulary.text(hypothesis.token_ids) if self._from_tokens else hypothesis.text
 

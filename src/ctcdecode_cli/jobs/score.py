@@ -21,7 +21,7 @@ def score(request: Request) -> Figures:
     )
     metric = metric_for_files(request.text, references, hypotheses)
     scorer = Scorer(metric, references, reference_ids(references))
-    gates = Gates(request.gates, scorer, unmatched)
+    gates = Gates(request, scorer, unmatched)
     extra = [name for name in hypotheses.texts if name not in scorer.references]
     run = {
         "corpus": inputs.references,
@@ -32,4 +32,4 @@ def score(request: Request) -> Figures:
         **{k: v for k, v in (hypotheses.run or {}).items() if k in ("model", "decoder")},
     }
     summary = Summary(metric, scorer.score_file(hypotheses))
-    return gates.conclude(Figures(summary, run, {"extra": extra}), request.output)
+    return gates.conclude(Figures(summary, run, {"extra": extra}))

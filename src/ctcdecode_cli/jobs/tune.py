@@ -30,6 +30,7 @@ _WEIGHTS, _BONUSES = (0.0, 0.3, 0.6, 0.9), (-1.0, 0.5, 2.0)
 _STEPS = ((0.3, 1.5), (0.15, 0.75), (0.05, 0.25))
 _SAMPLE = 1000  # utterances
 _FINALISTS = 5
+_FORMATS = ("text", "json")
 _AT_ONCE = 64
 
 Example = tuple[str, Emissions]  # an utterance's id and its emissions
@@ -53,6 +54,7 @@ def tune_corpus(request: Request) -> int:
     """Writes the best trials, and returns the number of utterances that failed."""
     if not request.search.lm:
         raise InputError("there is nothing to tune without a language model; add `lm=FILE`")
+    request.output.format_among(_FORMATS)  # refused now, if at all
     source, corpus = open_corpus_source(request)
     require_texts(corpus.utterances, "give `references`, or check the ids")
     decoder = open_decoder(request, source)
@@ -170,7 +172,7 @@ def _render(request: Request, trials: list[Trial], metric: Metric, model: str, c
         {"lm_weight": t.lm_weight, "word_bonus": t.word_bonus, "error_rate": t.error_rate}
         for t in trials
     ]
-    if request.output.format == "json":
+    if request.output.format_among(_FORMATS) == "json":
         found = {**metric.describe(), **rows[0], "options": options, "model": model}
         return json.dumps({**found, "trials": rows}) + "\n"
     lines = [

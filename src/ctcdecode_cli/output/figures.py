@@ -16,7 +16,7 @@ from .table import LISTED, Table, confusion_cells
 from .terminal import describe, printable
 
 _MARKDOWN_ROWS = 50
-_SUFFIXES = {".json": "json", ".md": "markdown"}
+FORMATS = ("text", "json", "markdown")
 
 
 @dataclass(frozen=True)
@@ -81,12 +81,8 @@ class Figures:
         yield Table("Worst utterances", ["id", *columns], rows)
 
 
-def write_figures(
-    figures: Figures, path: Path | None, format: str | None, details: bool = False
-) -> None:
-    """With no format given, the path's suffix chooses it."""
-    format = format or _SUFFIXES.get(path.suffix.lower() if path else "")
-    render = {"json": as_json, "markdown": as_markdown, "samples": as_samples}.get(format or "")
+def write_figures(figures: Figures, path: Path | None, format: str, details: bool = False) -> None:
+    render = {"json": as_json, "markdown": as_markdown, "samples": as_samples}.get(format)
     with write_text(path) as file:
         file.write(render(figures) if render else as_text(figures, details))
 

@@ -3,18 +3,21 @@
 import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import click
 
 from ..scoring.edits import Counts, Pair, align_units, count_edits
 from ..text.phonemes import to_ipa
-from .transcription import Transcription
+
+if TYPE_CHECKING:  # it imports NumPy, which `score` does without
+    from .transcription import Transcription
 
 _COLOURS = {"S": "yellow", "D": "red", "I": "cyan"}
 _DOUBTFUL = 0.05  # the geometric mean of a word's tokens' confidences, below which it is marked
 
 
-def render_text(result: Transcription) -> Iterator[str]:
+def render_text(result: "Transcription") -> Iterator[str]:
     """With colour codes, which are stripped unless they go to a terminal."""
     yield click.style(printable(result.id), bold=True) + f"  ({result.settings})\n"
     if result.is_alignment:
@@ -76,7 +79,7 @@ def _aligned(pairs: Iterable[Pair], gap: str) -> Iterator[str]:
     yield block()
 
 
-def _word_table(result: Transcription) -> Iterator[str]:
+def _word_table(result: "Transcription") -> Iterator[str]:
     width = min(max(len(word.label) for word in result.words), 30)
     yield f"{'start':>8} {'end':>8}  score  {'word':<{width}}  tokens\n"
     tokens, at = result.tokens, 0

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Editops, Levenshtein
 
 from .metric import Metric
 
 Pair = tuple[str | None, str | None]  # a reference unit and a hypothesis unit, either one missing
+
+_LONG = 1000  # units
 
 
 @dataclass(slots=True)
@@ -60,7 +62,7 @@ def count_edits(
     length = len(reference) + row.left_out
     if reference == hypothesis:
         return Counts(0, 0, 0, length)
-    edits: list[Any] = Levenshtein.editops(*_numbered(reference, hypothesis)).as_list()
+    edits: list[Any] = _editops(reference, hypothesis).as_list()
     swapped = [(reference[i], hypothesis[j]) for kind, i, j in edits if kind == "replace"]
     if confusions is not None:
         for pair in swapped:
@@ -72,7 +74,7 @@ def count_edits(
 def align_units(metric: Metric, row: Transcribed) -> Iterator[Pair]:
     """The alignment that `count_edits` counts."""
     reference, hypothesis = metric.split(row.reference), metric.split(row.hypothesis)
-    blocks: list[Any] = Levenshtein.opcodes(*_numbered(reference, hypothesis)).as_list()
+    blocks: list[Any] = _editops(reference, hypothesis).as_opcodes().as_list()
     for kind, i, i_end, j, j_end in blocks:
         said: Sequence[str | None] = (
             reference[i:i_end] if kind != "insert" else [None] * (j_end - j)
@@ -83,9 +85,11 @@ def align_units(metric: Metric, row: Transcribed) -> Iterator[Pair]:
         yield from zip(said, heard, strict=True)
 
 
-def _numbered(*sides: Sequence[str]) -> Sequence[Sequence[Any]]:
-    """Long sequences are compared faster as small numbers."""
-    if len(sides[0]) < 1000:
-        return sides
-    numbers = {unit: i for i, (unit, _) in enumerate(Counter(chain(*sides)).most_common())}
-    return [[numbers[unit] for unit in side] for side in sides]
+def _editops(reference: Sequence[str], hypothesis: Sequence[str]) -> Editops:
+    """Long sequences are compared as small numbers, in a band that widens only as errors need."""
+    if len(reference) < _LONG:
+        return Levenshtein.editops(reference, hypothesis)
+    commonest = Counter(chain(reference, hypothesis)).most_common()
+    numbers = {unit: i for i, (unit, _) in enumerate(commonest)}
+    said, heard = ([numbers[unit] for unit in side] for side in (reference, hypothesis))
+    return Levenshtein.editops(said, heard, score_hint=64)

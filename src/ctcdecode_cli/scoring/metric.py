@@ -35,8 +35,9 @@ class Metric:
         return f"{how}, language {self.language}"
 
     @property
-    def metric(self) -> str:
-        return self.name
+    def pronounces(self) -> bool:
+        """Whether transcripts that are words must be turned into phonemes."""
+        return self.name == "per" and not self.verbatim
 
     @property
     def unit(self) -> str:
@@ -48,7 +49,7 @@ class Metric:
 
     def convert_each(self, texts: Sequence[str]) -> Sequence[str | InputError]:
         """Transcripts in the metric's terms, or why they cannot be: PER pronounces words."""
-        if self.name != "per" or self.verbatim:
+        if not self.pronounces:
             return texts
         from ..text.pronunciation import reference_phonemes_each
 

@@ -22,7 +22,8 @@ class Scorer:
             else InputError(references.errors[name])
             for name in ids
         }
-        self.references |= self._converted(self.references)
+        if metric.pronounces:
+            self.references |= self._converted(self.references)
         if self.references and not any(isinstance(s, str) for s in self.references.values()):
             name, error = next(iter(self.references.items()))
             raise InputError(f"no reference can be scored; {name}: {error}")
@@ -35,7 +36,7 @@ class Scorer:
         One that failed counts as deleted. A reference that cannot be read or pronounced fails its
         utterance, and nothing of that is counted.
         """
-        if not converted:
+        if self.metric.pronounces and not converted:
             hypotheses = {**hypotheses, **self._converted(hypotheses)}
         return [self._row(name, heard) for name, heard in hypotheses.items()]
 
@@ -49,7 +50,7 @@ class Scorer:
         }
         from_eval = (hypotheses.run or {}).get("metric") == "per"
         rows = self.score(heard, from_eval or Notation.of(hypotheses.texts.values()).is_arpabet)
-        for row in rows:
+        for row in rows if hypotheses.speakers else ():
             row.speaker = row.speaker or hypotheses.speakers.get(row.id)
         return rows
 
@@ -68,6 +69,9 @@ class Scorer:
         said, speaker = self.references[name], self.speakers.get(name)
         if isinstance(said, InputError):
             return Transcribed(name, "", "", speaker, str(said))
-        heard, error = ("", str(heard)) if isinstance(heard, InputError) else (heard, None)
-        said, heard, left_out = resolve(self.metric, said, heard)
+        error, left_out = None, 0
+        if isinstance(heard, InputError):
+            heard, error = "", str(heard)
+        if isinstance(said, Alternatives) or isinstance(heard, Alternatives):
+            said, heard, left_out = resolve(self.metric, said, heard)
         return Transcribed(name, said, heard, speaker, error, left_out)

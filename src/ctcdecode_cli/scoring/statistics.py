@@ -1,35 +1,74 @@
-"""A bootstrap interval and a paired test, both seeded.
+"""A bootstrap interval and a paired test, both seeded."""
 
-Units with the same counts are interchangeable, so draws are made for each distinct value and not
-for each unit: 100,000 utterances then cost no more than 1,000.
-"""
-
+import math
 from collections import Counter
 from collections.abc import Iterable
-
-import numpy as np
+from itertools import accumulate
+from operator import mul
+from random import Random
 
 _DRAWS = 2000
-_AT_ONCE = 100
+_RESAMPLED = 40  # units
 
 
 def bootstrap_interval(units: Iterable[tuple[int, int]]) -> tuple[float, float]:
-    """The 95% percentile interval of 100 * errors / length, from each unit's two counts."""
+    """The 95% percentile interval of 100 * errors / length, from each unit's two counts.
+
+    The units that weigh most on the rate are resampled one by one. None of the others stands out,
+    so their sum is drawn from its normal distribution, and a large corpus costs no more draws.
+    """
     tally = Counter(units)
-    values, counts = np.array(list(tally)), np.array(list(tally.values()))
-    random = np.random.default_rng(0)
-    sums = np.concatenate(
-        [
-            random.multinomial(counts.sum(), counts / counts.sum(), _AT_ONCE) @ values
-            for _ in range(_DRAWS // _AT_ONCE)
-        ]
-    )
-    low, high = np.quantile(100 * sums[:, 0] / np.maximum(sums[:, 1], 1), [0.025, 0.975])
-    return float(low), float(high)
+    count = tally.total()
+    errors, length = (sum(unit[side] * n for unit, n in tally.items()) for side in (0, 1))
+    length = max(length, 1)
+    residual = {unit: unit[0] - unit[1] * errors / length for unit in tally}
+    squares = sum(residual[unit] ** 2 * n for unit, n in tally.items()) or 1
+
+    heavy: list[complex] = []  # errors + length * 1j, so that one sum adds up both
+    for unit in sorted(tally, key=lambda u: (-(residual[u] ** 2) / squares - u[1] / length, u)):
+        taken = min(tally[unit], _RESAMPLED - len(heavy))
+        heavy += [complex(*unit)] * taken
+        tally[unit] -= taken
+    mean, slope, spread = _normal_fit(tally)
+
+    random, rates = Random(0), []
+    for drawn in _binomial(random, count, len(heavy)):
+        light = count - drawn
+        longer, worse = (random.gauss(0, math.sqrt(light * variance)) for variance in spread)
+        total = sum(random.choices(heavy, k=drawn)) + light * mean
+        total += complex(worse + slope * longer, longer)
+        rates.append(100 * max(total.real, 0) / max(total.imag, 1))
+    rates.sort()
+    return rates[_DRAWS // 40], rates[-1 - _DRAWS // 40]
+
+
+def _normal_fit(tally: Counter[tuple[int, int]]) -> tuple[complex, float, tuple[float, float]]:
+    """The mean unit, the slope of errors on length, and the variances of length and of the rest."""
+    count = max(tally.total(), 1)
+    mean = sum(complex(*unit) * n for unit, n in tally.items()) / count
+    gaps = [(complex(*unit) - mean, n / count) for unit, n in tally.items()]
+    of_length = sum(gap.imag**2 * share for gap, share in gaps)
+    slope = sum(gap.real * gap.imag * share for gap, share in gaps) / (of_length or 1)
+    of_errors = sum((gap.real - slope * gap.imag) ** 2 * share for gap, share in gaps)
+    return mean, slope, (of_length, of_errors)
+
+
+def _binomial(random: Random, count: int, chosen: int) -> list[int]:
+    """For each resample of `count` units, how many of its draws fall on `chosen` of them."""
+    if chosen == count:
+        return [count] * _DRAWS
+    odds = chosen / (count - chosen)
+    steps = [(count - k) / (k + 1) * odds for k in range(min(count, 3 * chosen))]
+    return random.choices(range(len(steps) + 1), [1.0, *accumulate(steps, mul)], k=_DRAWS)
 
 
 def paired_p_value(differences: Iterable[int]) -> float:
-    """Two-sided: how often swapping the systems at random in each unit gives so large a total."""
+    """Two-sided: how often swapping the systems at random in each unit gives so large a total.
+
+    Units that differ by as much are interchangeable, so draws are made for each size of difference.
+    """
+    import numpy as np
+
     changes = np.array(list(differences))
     sizes, counts = np.unique(abs(changes), return_counts=True)
     draws = 10 * _DRAWS
