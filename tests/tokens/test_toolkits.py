@@ -43,6 +43,7 @@ def read(text, matrix, blank=None, name="v.txt"):
         ("<eps> 0\n<blank> 1\na 2\n<sos/eos> 3\n#0 4\n", 3, None, [1, 0, 1], "aa"),
         ('<blk> 0\n▁a 1\n, 2\n" 3\n#0 4\n#1 5\n', 4, None, [1, 2, 3], 'a,"'),  # icefall
         ("  0\na 1\n<blk> 2\n", 3, None, [1, 0, 1], "a a"),  # NeMo, exported
+        ("the\n##y\n▁\n", 5, None, [1, 2, 4, 1, 3, 2], "they the y"),  # NeMo's vocab.txt
         ("| 900\nE 512\nT 388\n", 7, None, [5, 0, 4, 6], "E T"),  # fairseq
         ("| 0\nE 51200\nT 388\n", 7, 0, [5, 4, 6], "E T"),
         ("▁a 1\nb 1\n", 6, None, [4, 5, 4], "ab a"),

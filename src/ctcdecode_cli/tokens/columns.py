@@ -7,6 +7,7 @@ from typing import Any
 from .. import limits
 from ..errors import InputError, some
 from .blank import MARKER, PADS, Wins, dominant, named_blanks, says_blank
+from .subwords import continues_word
 
 _UNUSED = "<unused {}>"
 
@@ -51,6 +52,9 @@ def fit(listed: Sequence[str], columns: int, blank: int | str | None, wins: Wins
     has_pad = not PADS.isdisjoint(map(str.lower, tokens))
     if extra == 2 and has_pad and "<s>" not in tokens:  # Hugging Face adds `<s>` and `</s>`
         return [*tokens, unused(columns - 2), unused(columns - 1)]
+    is_nemo = extra == 2 and not named and any(map(continues_word, tokens))
+    if is_nemo and blank in (None, -1, columns - 1):  # its vocab.txt leaves out both of these
+        return ["<unk>", *tokens, "<blank>"]
     if extra in (1, 2) and not any(map(says_blank, tokens)):
         at = dominant(wins) if blank is None else blank
         if blank is None and at not in (0, columns - 1):
@@ -59,8 +63,8 @@ def fit(listed: Sequence[str], columns: int, blank: int | str | None, wins: Wins
             if extra == 1 and (blank is not None or at not in named):
                 tokens.insert(at % columns, "<blank>")
                 return tokens
-            if extra == 2 and at == 0 and "<space>" not in tokens:  # PaddleOCR ends with a space
-                return ["<blank>", *tokens, " "]
+            if extra == 2 and at == 0 and not is_nemo and "<space>" not in tokens:
+                return ["<blank>", *tokens, " "]  # PaddleOCR ends with a space
         elif not isinstance(blank, str):
             places = f"0 or {len(tokens)}" if extra == 1 else "0 for PaddleOCR"
             raise InputError(

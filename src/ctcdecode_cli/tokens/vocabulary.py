@@ -90,8 +90,10 @@ class Vocabulary:
 
         pieces = [""] * len(self)
         starts = [i in breaks for i in range(len(self))]
-        marks_starts = any(form.startswith(START) for form in forms.values())
-        marks_rest = not marks_starts and any(map(continues_word, spoken.values()))
+        marks_rest = any(map(continues_word, spoken.values())) and not any(
+            form.startswith(START) for form in spoken.values()
+        )
+        marks_starts = not marks_rest and any(form.startswith(START) for form in forms.values())
         for i, form in spoken.items():
             pieces[i] = form
             if self.kind == "subwords" and marks_starts:
