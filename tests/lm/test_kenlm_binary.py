@@ -97,7 +97,7 @@ def test_a_word_listed_twice(layout, repeated):
 @pytest.mark.parametrize("unk", ["-0.5\t<unk>", "-9\t<unk>", "-2\tother"])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"lm_unit": "tokens"}, {"lexicon": {"ab": "a b", "x": "é"}}, {"hotwords": ["ééééé"]}],
+    [{}, {"lm_unit": "tokens"}, {"lexicon": {"b": "b", "é": "é", "x": "a"}}, {"hotwords": ["ééééé"]}],
 )
 def test_a_binary_decodes_as_its_arpa(layout, unk, options):
     path = Path(estimated(4, 100))

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..runtime.hashtable import probe
-from ..runtime.jit import index, inline_kernel, kernel
+from ..runtime.jit import index, inline_kernel, kernel, record_dtype
 
-WORD = np.dtype([("key", np.uint64), ("id", np.int64)])
+WORD = record_dtype([("key", np.uint64), ("id", np.int64)])
 FULL, MORE, SECTION, MALFORMED, POSITIVE, UNKNOWN_WORD = range(6)
 
 _NEWLINE, _RETURN, _SPACE, _TAB, _BACKSLASH, _MINUS, _PLUS, _POINT, _ZERO, _E, _I = (

@@ -13,17 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.jit import index, inline_kernel, kernel
+from ..runtime.jit import index, inline_kernel, kernel, record_dtype
 
 ABSENT = -1
-NUMBER = np.dtype(
+NUMBER = record_dtype(
     [
         ("at", np.int64),  # within its entry
         ("bits", np.int64),
         ("bins", np.int64),  # where the floats that it indexes start, or 0 if it is a float itself
     ]
 )
-LEVEL = np.dtype(  # The entries of one order. All places and sizes are in bits.
+LEVEL = record_dtype(  # The entries of one order. All places and sizes are in bits.
     [
         ("start", np.int64),
         ("stride", np.int64),
@@ -53,7 +53,7 @@ def empty_state(order: int) -> Any:
     """The last words, latest first, and the back-off of the n-gram that each one starts."""
     room = 5 if order <= 6 else 31  # few sizes, since the search is compiled for each
     fields = [("length", np.int32), ("words", np.int32, room), ("backoffs", np.float32, room)]
-    return np.zeros(1, fields)[0]
+    return np.zeros(1, record_dtype(fields))[0]
 
 
 @kernel

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, some
+from ..runtime.jit import record_dtype
 from .arpa_cache import load_arpa
 from .folder import find_files, read_attributes, read_unigrams
 from .kenlm_binary import Binary, is_binary, open_binary
@@ -123,7 +124,7 @@ class LanguageModel:
         self, state: Any, ids: Sequence[int] | np.ndarray, in_turn: bool = True
     ) -> tuple[np.ndarray, Any]:
         """ln P of each word, and the last state."""
-        history, log_probs = np.empty(2, [("lm_state", state.dtype)]), np.empty(len(ids))
-        history["lm_state"] = state
+        history = np.empty(2, record_dtype([("lm_state", state.dtype)]))
+        history["lm_state"], log_probs = state, np.empty(len(ids))
         score_words(self.ngrams, history, np.array(ids, np.int32), in_turn, log_probs)
         return log_probs, history["lm_state"][1]

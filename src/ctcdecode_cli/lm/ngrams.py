@@ -7,11 +7,11 @@ slot of the longest n-gram that ends the history, or EMPTY. Probabilities are na
 import numpy as np
 
 from ..runtime.hashtable import home, pair_key, probe
-from ..runtime.jit import inline_kernel, kernel
+from ..runtime.jit import inline_kernel, kernel, record_dtype
 
 EMPTY = -1
 AT_ONCE = 512
-NGRAM = np.dtype(
+NGRAM = record_dtype(
     [
         ("key", np.uint64),
         ("log_prob", np.float32),
