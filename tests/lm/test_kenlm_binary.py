@@ -73,6 +73,16 @@ def test_models_with_missing_suffixes_and_no_unk(layout):
     assert_agrees_with_kenlm(lm, random.choice(list("abcdefx"), (20, 30)).tolist())
 
 
+@pytest.mark.parametrize("layout", [None, "probing"])
+def test_a_state_carries_the_history(layout):
+    orders = {"<s>": (-9, -0.5), "</s>": -1, "a": (-1, -0.25), "b": -2}, {"a b": -0.1}
+    path = write_arpa("lm", *orders)
+    lm = LanguageModel(build(path, layout) if layout else path)
+    states = [lm.state_after(words, sentence=True) for words in ([], ["b", "a"], ["a", "x"])]
+    log_probs = [lm._score(state, [lm.ids["b"]])[0][0] for state in states]
+    assert np.divide(log_probs, math.log(10)) == approx([-2.5, -0.1, -2])
+
+
 def test_rest_costs_are_passed_over():
     write_arpa("1.arpa", dict.fromkeys(LanguageModel(estimated(2)).words, -1))
     Path("lm.arpa").rename("2.arpa")
@@ -97,7 +107,7 @@ def test_a_word_listed_twice(layout, repeated):
 @pytest.mark.parametrize("unk", ["-0.5\t<unk>", "-9\t<unk>", "-2\tother"])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"lm_unit": "tokens"}, {"lexicon": {"b": "b", "é": "é", "x": "a"}}, {"hotwords": ["ééééé"]}],
+    [{}, {"lm_unit": "tokens"}, {"lexicon": {"b": "b", "é": "é", "x": "a"}}, {"hotwords": ["ééé"]}],
 )
 def test_a_binary_decodes_as_its_arpa(layout, unk, options):
     path = Path(estimated(4, 100))
@@ -179,9 +189,9 @@ def damage(data, random):
     for _ in range(random.choice([1, 3, 30])):
         at = random.integers(88, 160 if random.random() < 0.1 else len(data))
         size = min(random.choice([1, 8, 400]), len(data) - at)
-        data[at : at + size] = random.choice([b"\xff", b"\x7f", b"\1", b"?"]) * size
-        if random.random() < 0.6:
-            data[at : at + size] = random.bytes(size) if random.random() < 0.7 else bytes(size)
+        data[at : at + size] = [random.choice([0, 1, 127, 255])] * size
+        if random.random() < 0.5:
+            data[at : at + size] = random.bytes(size)
     return data
 
 

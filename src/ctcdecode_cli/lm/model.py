@@ -105,8 +105,12 @@ class LanguageModel:
 
     @property
     def start_state(self) -> Any:
-        """Where a search starts, as a NumPy scalar whose type depends on the kind of file."""
         return self._sentence_start if self.score_boundary else self._empty_state
+
+    def state_after(self, words: Sequence[str], *, sentence: bool) -> Any:
+        """A search's state, which is a NumPy scalar whose type depends on the kind of file."""
+        ids = [self.ids.get(word, self.unknown) for word in words]
+        return self._score(self._sentence_start if sentence else self._empty_state, ids)[1]
 
     @cached_property
     def _sentence_start(self) -> Any:
