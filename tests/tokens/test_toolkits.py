@@ -31,6 +31,9 @@ def read(text, matrix, blank=None, name="v.txt"):
         ("<blank>\na\n|\n \n", 4, None, [1, 3, 1], "a a"),
         ("<blank>\n\u3000\n中\n", 3, None, [2, 1, 2], "中 中"),
         ("<blank>\na\n|\n \n", 3, None, [1, 2, 1], "a a"),  # a stray line
+        ("|\n \na\n", 3, 0, [2, 1, 2], "a a"),
+        ("a\n   \nb\n", 3, 0, [2, 1], "ba"),
+        ("a\n\nb\n", 3, 0, [2, 1], "ba"),
         ("0\n1\n_\n", 5, 0, [2, 3, 4, 1], "1_ 0"),  # PaddleOCR
         (" \na\nb\na\n", 6, 0, [2, 1, 4, 5, 3], "a a b"),
         ("a\n\n\t\nb\n", 6, 0, [1, 5, 4], "a b"),

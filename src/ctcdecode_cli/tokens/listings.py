@@ -1,6 +1,7 @@
 """The tokens in a text file: one on each line, or a table with their ids, counts or scores."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -46,7 +47,8 @@ def read_listing(
         if rows:
             return _from_table(rows, columns)
         if any(map(_COMMENT.match, lines)):  # DeepSpeech's alphabet, whose blank comes last
-            tokens = _tokens([line for line in lines if line and line[0] != "#"])
+            lines = _filled(lines) if " " in lines else list(filter(None, lines))
+            tokens = _tokens([line for line in lines if line[0] != "#"])
             tokens = ["#" if token == "\\#" else token for token in tokens]
             unlisted = blank is None and not named_blanks(tokens) and columns != len(tokens)
             return Listing(tokens + ["<blank>"] * unlisted)
@@ -110,21 +112,30 @@ def _from_lines(
     lines: list[str], columns: int | None, blank: int | str | None, wins: Wins
 ) -> list[str]:
     """White space is a token. Whether an empty line has a column depends on their number."""
+    filled = _tokens(_filled(lines))
     if columns is None:
-        return _tokens([line for line in lines if line.strip() or len(line) == 1])
-    filled = _tokens([line for line in lines if line])
-    fitting = []
-    for tokens in [filled] if all(lines) else [filled, _tokens(lines)]:
-        try:
-            fitting.append(fit(tokens, columns, blank, wins))
-        except InputError:
-            continue
-    if len(fitting) > 1:
+        return filled
+
+    def fitted(tokens: list[str]) -> list[str]:
+        """Empty if they do not fit, or if the blank would take the place of a letter."""
+        with suppress(InputError):
+            tokens = fit(tokens, columns, blank, wins)
+            taken = tokens[blank % columns] if isinstance(blank, int) else ""
+            return [] if taken.isalnum() or taken == "|" else tokens
+        return []
+
+    tidy, exact = fitted(filled), fitted(_tokens(lines)) if len(lines) > len(filled) else []
+    if tidy and exact and tidy != exact:
         raise InputError(
             "its empty lines may or may not stand for columns; remove them, or give a JSON list"
         )
     visible = [token for token in filled if token.strip()]
-    return fitting[0] if fitting else visible if len(visible) == columns else filled
+    no_spaces = fitted(visible) if columns - len(visible) < 2 and "|" in visible else []
+    return tidy or exact or no_spaces or (visible if len(visible) == columns else filled)
+
+
+def _filled(lines: list[str]) -> list[str]:
+    return [line for line in lines if line.strip() or len(line) == 1]
 
 
 def _tokens(lines: list[str]) -> list[str]:
