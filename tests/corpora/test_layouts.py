@@ -261,3 +261,8 @@ def test_our_own_output_is_not_a_transcript(data, run, format):
 def test_manifests_are_told_from_transcript_files(name, text, expected):
     Path(name).write_text(text)
     assert is_corpus(name) == expected
+
+
+def test_the_current_folder_is_listed_only_if_it_is_the_corpus():
+    Path("text").touch()
+    assert (corpus_files(".", ()), corpus_files("", ())) == ({Path("text")}, set())

@@ -39,8 +39,8 @@ def is_corpus(name: str) -> bool:
 
 
 def corpus_files(name: str, utterances: Iterable[Utterance]) -> set[Path]:
-    """The files that were read to open a corpus, and those of its `utterances`."""
+    """The files that were read to open a corpus, if one is named, and those of `utterances`."""
     path = Path(name)
-    listings = (path, *(path / file for file in (*kaldi.FILES, "text.csv")))
+    listings = (path, *(path / file for file in (*kaldi.FILES, "text.csv"))) if name else ()
     files = (file for u in utterances for file in (u.path, u.text_path) if file)
     return {*filter(Path.is_file, listings), *files}
