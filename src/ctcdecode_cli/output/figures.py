@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from json.encoder import encode_basestring
 from pathlib import Path
 from typing import Any
 
@@ -107,12 +109,15 @@ def as_json(figures: Figures) -> str:
             for (said, heard), count in summary.confusions.most_common(LISTED)
         ],
         "worst": [{"id": row.id, **_numbers(counts)} for row, counts in summary.worst(LISTED)],
-        "by_utterance": [
-            {"id": row.id, **_numbers(counts)}
-            for row, counts in zip(summary.rows, summary.counts, strict=True)
-        ],
     }
-    return json.dumps(fields, ensure_ascii=False) + "\n"
+    # Few sets of counts are distinct, so each is encoded once.
+    encoded = cache(lambda *counts: json.dumps(_numbers(Counts(*counts)))[1:])
+    own = ", ".join(
+        f'{{"id": {encode_basestring(row.id)}, '
+        + encoded(c.substitutions, c.deletions, c.insertions, c.reference_length)
+        for row, c in zip(summary.rows, summary.counts, strict=True)
+    )
+    return f'{json.dumps(fields, ensure_ascii=False)[:-1]}, "by_utterance": [{own}]}}\n'
 
 
 def as_text(figures: Figures, details: bool) -> str:
