@@ -36,6 +36,11 @@ def test_a_gate_that_cannot_fail_is_refused_before_decoding(run, refused):
     assert not Path("new").exists()
 
 
+def test_a_baseline_of_phonemes_is_not_taken_for_bad_words(refused):
+    write("ref", "the cat", 8), write("old", "DH AH0 K AE1 T", 8), write("new", "a bat", 8)
+    assert "needs words" in refused("score", "ref", "new", *GATE)
+
+
 def test_the_tolerance_is_in_points(run, refused):
     write("ref", "a b c d", 20), write("old", "a b c x", 20), write("new", "a b x x", 20)
     run("score", "ref", "new", *GATE, "--tolerance", 25)

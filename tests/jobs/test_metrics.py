@@ -72,6 +72,12 @@ def test_the_language_is_shown(run, format):
     assert "language de" in run("score", "text", "text", "--language=de", "--format", format).stdout
 
 
+def test_marks_line_up_under_wide_characters(run):
+    save("今 天 雪", u=("今天下雨", "今 天 雪 雪"))
+    lines = run("decode", *SAVED).stdout.splitlines()
+    assert lines[3:6] == ["REF: 今天下雨", "HYP: 今天雪雪", "         S S "]
+
+
 def test_alternatives_are_resolved_for_each_hypothesis(run):
     save(LETTERS, u=("", "t h e | c o l o r"))
     Path("r.trn").write_text("the (uh) { colour / color } (u)\n")

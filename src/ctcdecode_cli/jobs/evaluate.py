@@ -98,4 +98,5 @@ def _stamp(utterance: Utterance, reference: str | InputError) -> str | None:
     except OSError:
         return None
     alternatives = getattr(reference, "pieces", None)
-    return digest(audio, utterance.start, utterance.end, reference, alternatives)[:16]
+    part = utterance.start, utterance.end, utterance.channel
+    return digest(audio, part, reference, alternatives)[:16]

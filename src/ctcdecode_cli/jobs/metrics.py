@@ -76,11 +76,10 @@ def _choose(options: TextOptions, references: Transcripts, heard: Notation) -> M
         stress = not options.ignore_stress and said.stress and heard.stress
         boundaries = options.count_boundaries and said.boundaries and heard.boundaries
         return Metric(name, stress, boundaries, options.verbatim)
-    if (said.is_arpabet or heard.is_arpabet) and not options.verbatim:
-        raise InputError(
-            f"{name.upper()} needs words, and these transcripts are phonemes; use `metric=per`"
-        )
-    return Metric(name, verbatim=options.verbatim)
+    metric = Metric(name, verbatim=options.verbatim)
+    if said.is_arpabet or heard.is_arpabet:
+        metric.refuse_if_for_words()
+    return metric
 
 
 class DecoderScorer(Scorer):

@@ -66,17 +66,24 @@ def _aligned(pairs: Iterable[Pair], gap: str) -> Iterator[str]:
         return "".join(f"{label}{gap.join(row)}".rstrip() + "\n" for label, row in rows)
 
     for said, heard in pairs:
-        width = max(len(said or ""), len(heard or ""))
+        width = max(_width(said or ""), _width(heard or ""), 1)
         if columns and used + width > room:
             yield block()
             columns, used = [], 0
         mark = "" if said == heard else "I" if said is None else "D" if heard is None else "S"
-        cells = (
-            printable(c).ljust(width) for c in (said or "*" * width, heard or "*" * width, mark)
-        )
+        texts = printable(said or "*" * width), printable(heard or "*" * width), mark
+        cells = (text + " " * (width - _width(text)) for text in texts)
         columns.append(tuple(click.style(c, fg=_COLOURS[mark]) if mark else c for c in cells))
         used += width + len(gap)
     yield block()
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns, where a Chinese character takes two and a combining mark none."""
+    if text.isascii():
+        return len(text)
+    shown = (c for c in text if unicodedata.category(c) not in ("Mn", "Cf"))
+    return sum(1 + (unicodedata.east_asian_width(c) in ("W", "F")) for c in shown)
 
 
 def _word_table(result: "Transcription") -> Iterator[str]:

@@ -58,7 +58,8 @@ def count_edits(
     metric: Metric, row: Transcribed, confusions: Counter[Pair] | None = None
 ) -> Counts:
     """Substituted pairs are added to `confusions`."""
-    reference, hypothesis = metric.split(row.reference), metric.split(row.hypothesis)
+    reference = metric.split(row.reference)
+    hypothesis = reference if row.hypothesis == row.reference else metric.split(row.hypothesis)
     length = len(reference) + row.left_out
     if reference == hypothesis:
         return Counts(0, 0, 0, length)

@@ -47,6 +47,14 @@ class Metric:
         settings = asdict(self)
         return {"metric": settings.pop("name"), **settings}
 
+    def refuse_if_for_words(self) -> None:
+        """For transcripts that are phonemes. As written, any text can be compared."""
+        if self.name != "per" and not self.verbatim:
+            raise InputError(
+                f"{self.name.upper()} needs words, and these transcripts are phonemes; "
+                "use `metric=per`"
+            )
+
     def convert_each(self, texts: Sequence[str]) -> Sequence[str | InputError]:
         """Transcripts in the metric's terms, or why they cannot be: PER pronounces words."""
         if not self.pronounces:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from ..errors import InputError
+from ..text.phoneme_texts import are_phoneme_texts
 from .alternatives import Alternatives, convert_alternatives, resolve
 from .edits import Transcribed
-from .metric import Metric, Notation
+from .metric import Metric
 from .transcripts import Transcripts
 
 MISSING = "missing hypothesis"
@@ -49,7 +50,10 @@ class Scorer:
             for name in self.references
         }
         from_eval = (hypotheses.run or {}).get("metric") == "per"
-        rows = self.score(heard, from_eval or Notation.of(hypotheses.texts.values()).is_arpabet)
+        are_phonemes = from_eval or are_phoneme_texts(hypotheses.texts.values())
+        if are_phonemes:
+            self.metric.refuse_if_for_words()
+        rows = self.score(heard, are_phonemes)
         for row in rows if hypotheses.speakers else ():
             row.speaker = row.speaker or hypotheses.speakers.get(row.id)
         return rows
