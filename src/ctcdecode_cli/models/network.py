@@ -32,6 +32,9 @@ class Network(nn.Module):
     end_silence = 0  # zero samples heard after a recording, to bring out its last sounds
     overhang = 0  # the most samples by which the output frames outlast the input
 
+    # In training, the weight of CR-CTC's loss: the divergence between a batch's two halves.
+    consistency = 0.0
+
     mean: Tensor
     std: Tensor
     recognizer: Any
@@ -98,8 +101,9 @@ class Network(nn.Module):
 
     def ctc_loss(self, encoded: Tensor, frames: Tensor, targets: list[Tensor]) -> Tensor:
         counts = torch.tensor([len(target) for target in targets])
+        log_probs = self.classify(encoded)
         loss = nn.functional.ctc_loss(
-            self.classify(encoded).transpose(0, 1),
+            log_probs.transpose(0, 1),
             torch.cat(targets).to(encoded.device),
             frames,
             counts,
@@ -107,6 +111,10 @@ class Network(nn.Module):
             reduction="sum",
             zero_infinity=True,
         )
+        if self.consistency:
+            other = log_probs.detach().roll(len(log_probs) // 2, 0)
+            divergence = (other.exp() * (other - log_probs)).sum(2)
+            loss = loss + self.consistency * (divergence * frame_mask(frames, other.shape[1])).sum()
         return loss / max(int(counts.sum()), len(targets))
 
 
