@@ -8,10 +8,10 @@ from ..corpora.utterance import Utterance
 from ..decoders.base import Decoder
 from ..errors import InputError
 from ..output.transcription import Transcription
-from .decoding import open_decoder
+from .decoding import describe_lm, open_decoder
 from .delivery import deliver
 from .gates import warn_of_failures
-from .inputs import open_inputs, thread_count
+from .inputs import open_inputs, thread_count, with_the_models_lm
 from .metrics import DecoderScorer
 from .options import Request
 from .references import reference_ids, references_of
@@ -22,12 +22,16 @@ log = logging.getLogger(__name__)
 
 def decode(request: Request) -> int:
     """Returns the number of inputs that failed."""
+    request = with_the_models_lm(request)
     with open_inputs(request) as (source, utterances):
-        decoder = open_decoder(request, source)
+        decoder = open_decoder(request, source, utterances)
         scorer = _open_scorer(request, decoder, utterances)
 
+        language = scorer.metric.language if scorer else request.text.language
+        lm = describe_lm(request, decoder)
+
         def complete(utterance: Utterance, result: Transcription) -> Transcription:
-            decisions = {**result.decisions, "language": scorer and scorer.metric.language}
+            decisions = {"language": language, **result.decisions, **lm}
             result = replace(result, phoneme_words=decoder.gives_phonemes, decisions=decisions)
             if not scorer or utterance.id not in scorer.references:
                 return result

@@ -1,20 +1,24 @@
 """From the options of a search to a decoder, and to the description of a run."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from .. import __version__
+from ..corpora.utterance import Utterance
 from ..decoders import make_decoder
 from ..decoders.base import Decoder
 from ..errors import InputError
 from ..lm.model import LanguageModel
 from ..search.word_lists import parse_hotword, read_hotwords
+from ..tokens.symbols import language_for
 from .options import Request, SearchOptions
 from .sources import Source
 
 _FOR_THE_LM = ("lm_weight", "word_bonus", "lm_unit", "unknown_cost", "unigrams")
 
 
-def open_decoder(request: Request, source: Source) -> Decoder:
+def open_decoder(request: Request, source: Source, utterances: Sequence[Utterance] = ()) -> Decoder:
+    """The utterances' transcripts settle the language, as they do for scoring."""
     name, settings = _decoder_name(request, source), _settings(request.search)
     for option in _FOR_THE_LM:
         if option in settings and "lm" not in settings:
@@ -23,14 +27,28 @@ def open_decoder(request: Request, source: Source) -> Decoder:
         raise InputError(f"{source.name} has no CTC head; use `decoder=attention`")
     if unigrams := settings.pop("unigrams", None):
         settings["lm"] = LanguageModel(settings["lm"], unigrams=unigrams)
+    texts = [utterance.text for utterance in utterances if utterance.text]
+    if name == "beam" and (texts or request.text.language):
+        settings["language"] = language_for(source.vocabulary, request.text.language, texts)
     decoder = make_decoder(name, source.vocabulary, source.speller, **settings)
     decoder.clock, decoder.scores = source.clock, request.matrices.scores
     return decoder
 
 
-def describe_run(request: Request, source: Source) -> dict[str, Any]:
+def describe_lm(request: Request, decoder: Decoder) -> dict[str, Any]:
+    """The LM, and what was decided about it."""
+    if not request.search.lm:
+        return {}
+    decided = ("lm_unit", "lm_weight", "word_bonus")
+    return {"lm": str(request.search.lm)} | {
+        name: getattr(decoder, name) for name in decided if hasattr(decoder, name)
+    }
+
+
+def describe_run(request: Request, source: Source, decoder: Decoder) -> dict[str, Any]:
     """All that can change an utterance's hypothesis. Results are resumed only if it is the same."""
     options = request.search.describe() | request.matrices.describe()
+    options |= describe_lm(request, decoder)
     for shown_elsewhere in ("decoder", "hotword", "vocab", "lengths", "frame_seconds"):
         options.pop(shown_elsewhere, None)
     if hotwords := _hotwords(request.search):

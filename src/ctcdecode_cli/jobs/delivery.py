@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from ..corpora.utterance import Utterance
 from ..errors import InputError
@@ -9,6 +10,7 @@ from ..files.progress import progress
 from ..hypothesis import Hypothesis
 from ..output.transcription import Transcription
 from ..output.writers import FORMATS, open_output, output_paths
+from ..tokens.vocabulary import CHARACTERS, PHONEMES
 from .options import Request
 from .runner import Failures, Outcome
 from .sources import Source
@@ -19,6 +21,13 @@ def transcription_paths(request: Request, utterances: Sequence[Utterance]) -> li
     output = request.output
     format = FORMATS[output.format_among(FORMATS)]
     return output_paths(format, output.output, [utterance.id for utterance in utterances])
+
+
+def describe_tokens(source: Source) -> dict[str, Any]:
+    """What was inferred about the tokens. Of a bundled model's nothing is."""
+    if source.vocabulary.tokens in (PHONEMES.tokens, CHARACTERS.tokens):
+        return {}
+    return {**source.vocabulary.describe(), "adapter": source.describe().get("adapter")}
 
 
 def deliver(
@@ -35,6 +44,7 @@ def deliver(
     if output.ipa and source.vocabulary.kind != "phonemes":
         raise InputError(f"`ipa` is for phoneme models, and {source.name} spells; leave it out")
     format, ids = FORMATS[output.format_among(FORMATS)], [u.id for u in utterances]
+    decisions = describe_tokens(source)
     failures = Failures(len(ids))
     with open_output(format, output.output, ids, source.has_times) as write:
         for outcome in progress(outcomes, "working", len(ids)) if output.output else outcomes:
@@ -49,6 +59,7 @@ def deliver(
                 has_times=source.has_times,
                 phoneme_tokens=source.vocabulary.kind == "phonemes",
                 ipa=output.ipa,
+                decisions=decisions,
             )
             result = complete(outcome.utterance, result)
             write(result)

@@ -17,7 +17,7 @@ from ..scoring.scorer import MISSING
 from ..scoring.summary import Summary
 from .decoding import describe_run, open_decoder
 from .gates import Gates
-from .inputs import open_corpus_source, thread_count
+from .inputs import open_corpus_source, thread_count, with_the_models_lm
 from .metrics import DecoderScorer
 from .options import Request
 from .references import require_texts
@@ -27,16 +27,17 @@ from .sources import Heard, Source
 
 def evaluate(request: Request) -> Figures | None:
     """Writes the figures too. In a cluster, only the first process has them."""
+    request = with_the_models_lm(request)
     source, corpus = open_corpus_source(request)
     require_texts(corpus.utterances, "give `references`, or check the ids")
-    decoder = open_decoder(request, source)
+    decoder = open_decoder(request, source, corpus.utterances)
     scorer = DecoderScorer(request.text, decoder, corpus.references, corpus.ids)
     gates = Gates(request, scorer, corpus.references)
     run = {
         "corpus": corpus.name,
         "limit": request.inputs.limit,
         "shard": request.inputs.shard,
-        **describe_run(request, source),
+        **describe_run(request, source, decoder),
         **scorer.metric.describe(),
     }
     with join_cluster() as cluster, ExitStack() as stack:

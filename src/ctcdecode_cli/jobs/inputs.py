@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..corpora import folder, open_corpus
 from ..corpora.librispeech import SPLITS
@@ -18,7 +19,7 @@ from ..corpora.utterance import Corpus, Utterance
 from ..emissions.arrays import READERS
 from ..errors import InputError
 from ..files.reading import read_text
-from ..models import load_model
+from ..models import language_model_folder, load_model
 from ..runtime.parallel import usable_cores
 from .delivery import transcription_paths
 from .guard import guard
@@ -80,11 +81,35 @@ def open_corpus_source(request: Request, takes_saved: bool = True) -> tuple[Sour
 def open_model(
     request: Request, transcripts: Sequence[str] = (), searches: bool = True
 ) -> AudioSource:
-    for name in request.matrices.given() | request.tokens.given():
+    for name in request.matrices.given():
         raise InputError(f"`{name}` is for saved emissions; leave it out")
     get_a_head_start(request, transcripts, searches)
     model = request.model
-    return AudioSource(load_model(model.name, model.device, model.precision))
+    return AudioSource(load_model(model.name, model.device, model.precision, **_labels(request)))
+
+
+def with_the_models_lm(request: Request) -> Request:
+    """Add the `language_model` folder of a Hugging Face model, unless the options rule it out."""
+    search, inputs = request.search, request.inputs
+    if search.lm and search.no_lm:
+        raise InputError("give `lm` or `no_lm`, not both")
+    is_saved = any(map(_is_saved, [*inputs.files, inputs.corpus or ""]))
+    if search.lm or search.no_lm or search.decoder not in (None, "beam") or is_saved:
+        return request
+    if folder := language_model_folder(request.model.name):
+        log.info("using the language model that comes with the model; `no_lm` leaves it out")
+    return replace(request, search=replace(search, lm=folder))
+
+
+def _labels(request: Request) -> dict[str, Any]:
+    """The overrides of what is inferred about the tokens. The language chooses among MMS's."""
+    tokens, language = request.tokens, request.text.language
+    return {
+        "blank": tokens.blank,
+        "boundary": tokens.boundary,
+        "kind": tokens.token_kind,
+        "language": language,
+    }
 
 
 def _is_saved(name: str) -> bool:
@@ -94,15 +119,9 @@ def _is_saved(name: str) -> bool:
 def _open_saved(request: Request, names: Sequence[str]) -> SavedSource:
     if request.model.model:
         log.warning("`model` is not used: %s holds a model's output already", names[0])
-    matrices, tokens = request.matrices, request.tokens
+    matrices, paths = request.matrices, list(map(Path, names))
     return SavedSource(
-        [Path(name) for name in names],
-        matrices.vocab,
-        matrices.frame_seconds,
-        matrices.lengths,
-        blank=tokens.blank,
-        kind=tokens.token_kind,
-        boundary=tokens.boundary,
+        paths, matrices.vocab, matrices.frame_seconds, matrices.lengths, **_labels(request)
     )
 
 

@@ -19,7 +19,7 @@ from ..text.phonemes import to_ipa
 from .decoding import open_decoder
 from .delivery import deliver, transcription_paths
 from .guard import guard
-from .inputs import open_model
+from .inputs import open_model, with_the_models_lm
 from .options import Request
 from .runner import Outcome
 
@@ -29,6 +29,7 @@ def decode_live(request: Request) -> bool:
     inputs, live, output = request.inputs, request.live, request.output
     if inputs.files != ("-",) or inputs.index or inputs.split or output.plot:
         raise InputError("`stream` reads standard input alone; give - as the only input")
+    request = with_the_models_lm(request)
     utterance = Utterance("stdin", Path("-"))
     guard(request, outputs=transcription_paths(request, [utterance]))
     source = open_model(request)

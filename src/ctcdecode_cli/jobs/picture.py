@@ -55,7 +55,7 @@ def draw(
     audio = attention = None
     if isinstance(source, AudioSource):
         rate = source.model.sample_rate
-        count = round(len(log_probs) * source.clock.frame_seconds * rate)
+        count = round(source.clock.seconds(len(log_probs)) * rate)
         audio = np.concatenate(list(_first(stream_audio(utterance, rate), count)))[:count], rate
     if source.speller and emissions.encoded is not None and whole:
         attention = source.speller.attention(

@@ -19,7 +19,7 @@ from ..scoring.metric import Metric
 from ..scoring.scorer import MISSING
 from .decoding import open_decoder
 from .gates import warn_of_failures
-from .inputs import open_corpus_source, thread_count
+from .inputs import open_corpus_source, thread_count, with_the_models_lm
 from .metrics import DecoderScorer
 from .options import Request
 from .references import require_texts
@@ -52,12 +52,13 @@ class Trial:
 
 def tune_corpus(request: Request) -> int:
     """Writes the best trials, and returns the number of utterances that failed."""
+    request = with_the_models_lm(request)
     if not request.search.lm:
         raise InputError("there is nothing to tune without a language model; add `lm=FILE`")
     request.output.format_among(_FORMATS)  # refused now, if at all
     source, corpus = open_corpus_source(request)
     require_texts(corpus.utterances, "give `references`, or check the ids")
-    decoder = open_decoder(request, source)
+    decoder = open_decoder(request, source, corpus.utterances)
     assert isinstance(decoder, BeamDecoder)
     scorer = DecoderScorer(request.text, decoder, corpus.references, corpus.ids)
     present = {utterance.id for utterance in corpus.utterances}

@@ -1,6 +1,7 @@
 """The Conv1d + LSTM phoneme recogniser."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from functools import cache
 from typing import Any
 
@@ -31,7 +32,10 @@ class Encoder(nn.Module):
     def forward(self, padded: Tensor, state: State | None) -> tuple[Tensor, State]:
         """(B, N, 13) to (B, T, width). The caller pads, since a stream does so only at its ends."""
         subsampled = self.subsample(padded.transpose(1, 2)).relu_()
-        output, after = self.lstm(subsampled.permute(2, 0, 1), state)
+        # Under autocast cuDNN may run an LSTM in float16, whose gradients would underflow.
+        with torch.autocast("cuda", enabled=False) if subsampled.is_cuda else nullcontext():
+            frames = subsampled.permute(2, 0, 1)
+            output, after = self.lstm(frames.float() if frames.is_cuda else frames, state)
         return output.relu().transpose(0, 1), after
 
 

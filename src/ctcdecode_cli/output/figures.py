@@ -52,6 +52,9 @@ class Figures:
         if "model" in run:
             settings = "".join(f", {key} {value}" for key, value in run.get("options", {}).items())
             yield "Model", f"{run['model']}, {run.get('decoder')} decoder{settings}"
+        if run.get("token_kind") and ("vocab" in run or run["token_kind"] != "phonemes"):
+            blank = f"blank {run['blank']!r} in column {run['blank_column']}"
+            yield "Tokens", f"{run['token_kind']}, {blank}, word boundary {run['boundary']!r}"
         if speed := self.measured.get("times_real_time"):
             seconds, wall = self.measured["audio_seconds"], self.measured["wall_seconds"]
             yield "Speed", f"{speed:,.0f}x real time ({seconds:,.0f} s of audio in {wall:.1f} s)"

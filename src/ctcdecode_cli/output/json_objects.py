@@ -18,7 +18,9 @@ _label = lru_cache(1 << 12)(_dumps)
 def render_json(result: Transcription) -> Iterator[str]:
     head: dict[str, Any] = {"id": result.id, "model": result.model}
     if result.decisions:
-        head["decisions"] = dict(result.decisions)
+        head["decisions"] = {
+            key: value for key, value in result.decisions.items() if value is not None
+        }
     if not result.has_times:
         head["time_unit"] = "frames"
     if result.metric and result.scored:

@@ -32,7 +32,7 @@ def draw_utterance(
 ) -> None:
     """The time axis ends with `log_probs`. Posteriors are moved back by the model's delay."""
     frames = max(len(log_probs), 1)
-    end = frames * clock.frame_seconds
+    end = clock.seconds(frames)
     heights = {
         "audio": 1.9 * bool(audio),
         "posteriors": 1.7,
