@@ -104,11 +104,15 @@ class _Reader:
     def _add_unigrams(self, ngrams: np.ndarray, section: list[_Rows]) -> list[str]:
         ids = np.concatenate([rows.ids[:, 0] for rows in section])
         listed = np.concatenate([rows.numbers for rows in section])
+        firsts = np.unique(ids, return_index=True)[1]
+        raw = [
+            r.block.text[i:j] for r in section for i, j in zip(*r.places.T.tolist(), strict=True)
+        ]
         try:
-            names = [r.block.text[i:j].decode() for r in section for i, j in r.places.tolist()]
+            names = b"\n".join(map(raw.__getitem__, firsts.tolist())).decode().split("\n")
         except UnicodeDecodeError:
             raise InputError(f"{self._path}: not UTF-8 text; save it as UTF-8") from None
-        names, numbers = list(dict.fromkeys(names)), listed[np.unique(ids, return_index=True)[1]]
+        numbers = listed[firsts]
         if UNKNOWN in names:  # in KenLM, the last listing of this one word counts
             numbers[names.index(UNKNOWN)] = listed[ids == names.index(UNKNOWN)][-1]
         numbers = np.vstack([numbers, [rarest(names, numbers[:, 0]), np.nan]], dtype=np.float32)

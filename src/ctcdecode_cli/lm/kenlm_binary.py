@@ -1,5 +1,6 @@
 """Opening a KenLM binary: mapping it, and finding its words."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -7,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError, about
-from ..files.reading import open_bytes
 from .kenlm_kernel import ABSENT, find_words
 from .kenlm_layout import DAMAGED, MAGIC, Layout
 from .marks import END, START, UNKNOWN
@@ -28,9 +28,9 @@ class Binary(NamedTuple):
 
 
 def is_binary(path: Path) -> bool:
-    if not path.is_file():  # a pipe cannot be read twice
+    if not (path.is_file() and os.access(path, os.R_OK)):  # a pipe cannot be read twice
         return False
-    with open_bytes(path), path.open("rb") as file:
+    with path.open("rb") as file:
         return file.read(len(MAGIC)) == MAGIC
 
 
@@ -52,7 +52,7 @@ def open_binary(path: Path, unigrams: Sequence[str]) -> tuple[Binary, list[str]]
             ids = _find(data, layout, np.frombuffer(text, np.uint8), len(words))
     # A word may be listed twice, and one that the file lacks has the id of `<unk>`.
     ids, firsts = np.unique(ids, return_index=True)
-    words = words if layout.has_words and len(ids) == len(words) else [words[i] for i in firsts]
+    words = [words[i] for i in firsts.tolist()]
     return Binary(data, layout.levels, np.append(ids, np.int32(ABSENT)), 0.0), words
 
 
@@ -62,10 +62,10 @@ def _listed_words(data: np.ndarray, layout: Layout) -> tuple[np.ndarray, list[st
     if len(words) < layout.word_count:
         raise InputError("this KenLM binary is cut short, in its word list; copy it again")
     ids = _find(data, layout, text, len(words))
-    moved = np.flatnonzero(ids != np.arange(len(ids)))
+    moved = np.flatnonzero(ids != np.arange(len(ids)))  # only a word's second listing may be
     if words[0] != UNKNOWN or any(words[ids[i]] != words[i] for i in moved):
         raise InputError(DAMAGED)
-    # Text from the web leaves a few such words, which no tokens spell.
+    # Text from the web may leave a few words that are not UTF-8, and those do no harm.
     if 100 * sum("\N{REPLACEMENT CHARACTER}" in word for word in words) > len(words):
         raise InputError("this KenLM binary's words are not UTF-8; build it from UTF-8 text")
     return ids, words

@@ -60,7 +60,7 @@ def empty_state(order: int) -> Any:
 def query(table: Any, state: Any, word: int) -> float:
     """ln P(word | state), after which `state` ends in the word."""
     data, levels, length = table.data, table.levels, state.length
-    entry = added = np.int64(table.ids[index(word)])
+    entry = added = int(np.int64(table.ids[index(word)]))
     key, log_prob = _U64(entry), table.rarest / _LN_10
     state.length = 0
     for n in range(length + 1):  # the word, with n words before it
@@ -74,7 +74,7 @@ def query(table: Any, state: Any, word: int) -> float:
         backoff = _number(data, at, level.backoff)
         if backoff != 0 or not np.signbit(backoff):  # -0 marks an n-gram that is no context
             state.length = n + 1
-        earlier, earlier_backoff = np.int64(state.words[n]), state.backoffs[n]
+        earlier, earlier_backoff = int(np.int64(state.words[n])), state.backoffs[n]
         state.words[n], state.backoffs[n] = added, backoff
         if n == length:
             break
