@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 SUITES = [
-    *("search", "guided", "arpa", "lm_defaults", "binaries", "scoring", "alignment"),
+    *("search", "guided", "arpa", "lm_defaults", "binaries", "keywords", "scoring", "alignment"),
     *("commands", "scale", "api", "networks", "long_audio"),
 ]
 ON_REQUEST = ["accuracy", "word_edges"]

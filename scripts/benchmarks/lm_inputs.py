@@ -17,7 +17,7 @@ def large_set(settings, split):
     """wav2vec2's emissions for five utterances in twelve, which have over 20,000 words."""
     chosen = [u for i, u in enumerate(sample(settings, split, 1)) if i % 12 in (1, 3, 5, 8, 10)]
     listed = manifest(settings.work / "sample.tsv", chosen)
-    model = "--model", "facebook/wav2vec2-base-960h"
+    model = "--model", "hf:facebook/wav2vec2-base-960h", "--precision", "bfloat16"
     saved = EmissionFile(made(settings.work / f"w2v-{split}.npz", "emit", listed, *model))
     matrices, rule = [saved.matrices[u.id]() for u in chosen], Metric("wer")
     references = rule.convert([u.text for u in chosen])

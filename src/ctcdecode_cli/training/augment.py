@@ -119,13 +119,13 @@ def _warps(count: int, bands: int) -> Tensor:
 def _curves(count: int, bands: int, size: float) -> Tensor:
     """Smooth random frequency responses, (count, 1, bands)."""
     order = torch.arange(1, 7)[:, None]
-    shapes = torch.cos(torch.pi * order * torch.linspace(0, 1, bands)) / order.sqrt()
+    shapes = torch.cos(torch.pi * order * torch.arange(bands) / (bands - 1)) / order.sqrt()
     return size * torch.randn(count, 1, len(order)) @ shapes
 
 
 def _pass_bands(count: int, bands: int) -> Tensor:
     """(count, 1, bands) power gains: mostly 1, or those of a telephone or of a codec's low pass."""
-    places = torch.linspace(0, bands + 1, 8 * bands)  # even in mels; band i is centred on i + 1
+    places = torch.arange(0, bands + 1, 1 / 8)  # even in mels; band i is centred on i + 1
     hertz = 700 * (places / (bands + 1) * math.log1p(_TOP_HERTZ / 700)).expm1()
     steepness = 4 * _uniform(count, 0, 2).exp()  # twice the order of a Butterworth filter
     low = 1 / (1 + (_uniform(count, 150, 400) / hertz) ** steepness)
