@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .tokens.vocabulary import Vocabulary as Vocabulary
     from .tokens.vocabulary_files import read_vocabulary as read_vocabulary
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "BeamDecoder": "decoders.beam",
