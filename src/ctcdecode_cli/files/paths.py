@@ -1,16 +1,18 @@
-"""Where the package and the cache are, and how to tell that a file has changed."""
+"""Where the package and the cache are, and how to tell that a file has changed.
 
-import hashlib
+Libraries are imported where they are used, since `score` needs none and would wait for them.
+"""
+
 import os
 from pathlib import Path
-
-from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).parents[1]
 NLTK_DATA = PACKAGE / "data" / "nltk"
 
 
 def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
     return Path(os.environ.get("CTCDECODE_CACHE") or user_cache_path("ctcdecode"))
 
 
@@ -22,11 +24,15 @@ def cache_path(kind: str, name: str) -> Path:
 
 
 def digest(*parts: object) -> str:
+    import hashlib
+
     return hashlib.blake2b(repr(parts).encode(), digest_size=16).hexdigest()
 
 
 def content_digest(path: Path) -> str:
     """Of a file, or of all the files below a folder."""
+    import hashlib
+
     if path.is_dir():
         return digest(*(content_digest(file) for file in sorted(path.rglob("*")) if file.is_file()))
     with path.open("rb") as file:

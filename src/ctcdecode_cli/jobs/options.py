@@ -2,7 +2,8 @@
 
 Each group knows the files that it reads and writes, and how it is described in a result. Both
 follow from its fields, so a new option cannot escape the overwrite guard or a run's identity.
-None means that the user did not give an option.
+None means that the user did not give an option. Every command defines these classes as it starts,
+so they go without the generated methods that nothing calls.
 """
 
 import os
@@ -34,7 +35,7 @@ def _written() -> Any:
     return field(default=None, metadata={"written": True})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Options:
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
@@ -68,7 +69,7 @@ class Options:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class InputOptions(Options):
     files: tuple[str, ...] = _read(())
     corpus: str | None = _read()
@@ -87,14 +88,14 @@ class InputOptions(Options):
     root: Path | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class LiveOptions(Options):
     stream: bool = False
     rate: int = 16_000
     channels: int = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ModelOptions(Options):
     model: str | None = None
     device: str | None = None
@@ -110,7 +111,7 @@ class ModelOptions(Options):
             yield "model", Path(self.name)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class TokenOptions(Options):
     """Overrides of what is inferred about the tokens, of a model or of saved emissions."""
 
@@ -119,7 +120,7 @@ class TokenOptions(Options):
     token_kind: "Kind | None" = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class MatrixOptions(Options):
     """What a bare matrix does not say about itself."""
 
@@ -129,7 +130,7 @@ class MatrixOptions(Options):
     lengths: Path | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class SearchOptions(Options):
     decoder: str | None = None
     beam_size: int | None = None
@@ -148,14 +149,14 @@ class SearchOptions(Options):
     attention_weight: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class PhraseOptions(Options):
     phrase: tuple[str, ...] = ()
     phrases: Path | None = None
     threshold: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class TextOptions(Options):
     """How texts are normalised and compared."""
 
@@ -166,7 +167,7 @@ class TextOptions(Options):
     verbatim: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class OutputOptions(Options):
     format: str | None = None
     output: str | None = _written()  # a string, since a slash at its end makes it a folder
@@ -194,7 +195,7 @@ class OutputOptions(Options):
         return format
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class GateOptions(Options):
     max_error_rate: float | None = None
     baseline: Path | None = None
@@ -202,7 +203,7 @@ class GateOptions(Options):
     tolerance: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Request:
     """All the options of one command. A group that the command does not take has its defaults."""
 

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
-from itertools import accumulate
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, chain, islice, repeat
 from operator import mul
 from random import Random
 
@@ -29,17 +29,27 @@ def bootstrap_interval(units: Iterable[tuple[int, int]]) -> tuple[float, float]:
         taken = min(tally[unit], _RESAMPLED - len(heavy))
         heavy += [complex(*unit)] * taken
         tally[unit] -= taken
-    mean, slope, spread = _normal_fit(tally)
+    mean, slope, (of_length, of_errors) = _normal_fit(tally)
 
     random, rates = Random(0), []
+    draws = _choices(random, heavy)
     for drawn in _binomial(random, count, len(heavy)):
         light = count - drawn
-        longer, worse = (random.gauss(0, math.sqrt(light * variance)) for variance in spread)
-        total = sum(random.choices(heavy, k=drawn)) + light * mean
+        longer = random.gauss(0, math.sqrt(light * of_length))
+        worse = random.gauss(0, math.sqrt(light * of_errors))
+        total = sum(islice(draws, drawn)) + light * mean
         total += complex(worse + slope * longer, longer)
         rates.append(100 * max(total.real, 0) / max(total.imag, 1))
     rates.sort()
     return rates[_DRAWS // 40], rates[-1 - _DRAWS // 40]
+
+
+def _choices(random: Random, units: list[complex]) -> Iterator[complex]:
+    """Endless draws from at most 256 units, a random byte for each: `random.choices` is slower."""
+    by_byte = units * (256 // max(len(units), 1))
+    unfair = bytes(range(len(by_byte), 256))
+    blocks = (random.randbytes(size).translate(None, unfair) for size in repeat(4096))
+    return map(by_byte.__getitem__, chain.from_iterable(blocks))
 
 
 def _normal_fit(tally: Counter[tuple[int, int]]) -> tuple[complex, float, tuple[float, float]]:
