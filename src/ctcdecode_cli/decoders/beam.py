@@ -12,19 +12,28 @@ import numpy as np
 from .. import limits
 from ..emissions.checking import MOST_JOINED, ScoreKind, as_matrix, joined_log_probs
 from ..emissions.record import Matrix
+from ..errors import InputError
 from ..hypothesis import Hypothesis
 from ..lm.model import LanguageModel
-from ..search.fusion import ShallowFusion
+from ..search.fusion import FusionOptions, ShallowFusion
 from ..search.lm_units import LmUnit
-from ..search.loop import NO_PATH, advance, begin, list_endings, search_each
+from ..search.loop import NO_PATH, advance, list_endings, search_each
 from ..search.prefixes import backtrace, empty_prefix
-from ..search.words import Hotwords, Lexicon
+from ..search.words import Hotwords, Lexicon, hotword_bonuses
 from ..search.workspace import ENDING, allocate, grown
 from ..text.language import check_language
 from ..tokens.vocabulary import Vocabulary
 from .base import Decoder, Search
 
 _ROOT = empty_prefix()
+_RANGES = {
+    "beam_size": (1, limits.BEAM_SIZE),
+    "nbest": (1, limits.NBEST),
+    "prune": (0, math.inf),
+    "lm_weight": (0, limits.LM_WEIGHT),
+    "word_bonus": (-limits.BONUS, limits.BONUS),
+    "unknown_cost": (0, limits.BONUS),
+}
 
 
 class BeamDecoder(Decoder):
@@ -69,39 +78,87 @@ class BeamDecoder(Decoder):
         scores: ScoreKind | None = None,
     ) -> None:
         super().__init__(vocabulary, frame_seconds=frame_seconds, scores=scores)
-        limits.check_range("`beam_size`", beam_size, 1, limits.BEAM_SIZE)
-        limits.check_range("`nbest`", nbest, 1, limits.NBEST)
-        limits.check_range("`unknown_cost`", unknown_cost, 0, limits.BONUS)
         model = lm if lm is None or isinstance(lm, LanguageModel) else LanguageModel(lm)
         if lm_weight is None:
             lm_weight = model.alpha if model and model.alpha is not None else 0.5
         if word_bonus is None:
             word_bonus = model.beta if model and model.beta is not None else 1.0
-        self.lm_weight, self.word_bonus = lm_weight, word_bonus
-        # A word's score can still change by several nats when the word ends, a lexicon can rule
-        # out the best prefix, and the runners-up of an n-best list can lie far below the best.
-        default = 7.0 + 2 * (lexicon is not None) + 8 * (nbest > 1)
-        self._prune = default if prune is None else prune
-        self._prune_per_weight = 2.0 if prune is None and lm is not None else 0.0
-        limits.check_range("`prune`", self._prune, 0, math.inf)
-        self.beam_size, self.nbest = int(beam_size), int(nbest)
-        self.prune = self._prune + self._prune_per_weight * lm_weight
-        language = None if language is None else check_language(language)
+        self._language = None if language is None else check_language(language)
+        self._has_lm, self._has_lexicon = model is not None, lexicon is not None
+        self._options: dict[str, Any] = {}
+        options = self._set_options(
+            beam_size=beam_size,
+            nbest=nbest,
+            prune=prune,
+            lm_weight=lm_weight,
+            word_bonus=word_bonus,
+            unknown_cost=unknown_cost,
+            hotwords=hotwords,
+            lm_context=(),
+            sentence=not model or model.score_boundary,
+        )
         self.fusion = None
-        if model or lexicon is not None or hotwords:
+        if self._has_lm or self._has_lexicon or options.hotwords:
             self.fusion = ShallowFusion(
                 vocabulary,
+                options,
                 lm=model,
                 lm_unit=lm_unit,
-                unknown_cost=unknown_cost,
                 lexicon=lexicon,
-                hotwords=hotwords,
-                language=language,
-                prune=self._prune,
-            ).weighted(lm_weight, word_bonus)
+                language=self._language,
+            )
         self.lm_unit = self.fusion.lm_unit if self.fusion else None
-        if lexicon is not None:
+        if self._has_lexicon:
             self.gives_phonemes, self.joint = False, " "
+
+    def replace(self, **changes: Any) -> "BeamDecoder":
+        """A decoder with other options that shares this one's tables, and so is made at once.
+
+        It takes `beam_size`, `nbest`, `prune`, `lm_weight`, `word_bonus`, `unknown_cost` and
+        `hotwords`, and two more. With a lexicon, other hotwords, `prune` or `unknown_cost` take as
+        long as a new decoder does.
+
+        Args:
+            lm_context: The LM's words before the utterance.
+            sentence: Whether the LM scores it from `<s>` to `</s>`.
+        """
+        if unknown := changes.keys() - self._options.keys():
+            raise InputError(f"`{min(unknown)}` cannot be replaced; make a new decoder")
+        other = copy.copy(self)
+        options = other._set_options(**changes)
+        if self.fusion:
+            other.fusion = self.fusion.replace(options)
+        elif options.hotwords:
+            other.fusion = ShallowFusion(self.vocabulary, options, language=self._language)
+        return other
+
+    def reweighted(self, lm_weight: float, word_bonus: float) -> "BeamDecoder":
+        return self.replace(lm_weight=lm_weight, word_bonus=word_bonus)
+
+    def _set_options(self, **changes: Any) -> FusionOptions:
+        self._options = given = self._options | changes
+        if "hotwords" in changes:
+            given["hotwords"] = hotword_bonuses(given["hotwords"] or ())
+        for name, (lowest, highest) in _RANGES.items():
+            if name in changes and (name, given[name]) != ("prune", None):
+                limits.check_range(f"`{name}`", given[name], lowest, highest)
+        self.beam_size, self.nbest = int(given["beam_size"]), int(given["nbest"])
+        self.lm_weight, self.word_bonus = given["lm_weight"], given["word_bonus"]
+        self.prune = unweighted = given["prune"]
+        if self.prune is None:
+            # A word's score can still change by several nats when the word ends, a lexicon can rule
+            # out the best prefix, and the runners-up of an n-best list can lie far below the best.
+            unweighted = 7.0 + 2 * self._has_lexicon + 8 * (self.nbest > 1)
+            self.prune = unweighted + 2 * self._has_lm * self.lm_weight
+        return FusionOptions(
+            lm_weight=self.lm_weight,
+            word_bonus=self.word_bonus,
+            unknown_cost=given["unknown_cost"],
+            hotwords=given["hotwords"],
+            prune=unweighted,
+            lm_context=given["lm_context"],
+            sentence=given["sentence"],
+        )
 
     def start(self) -> Search:
         return _BeamSearch(self)
@@ -118,34 +175,25 @@ class BeamDecoder(Decoder):
         found = search.best_of_each(log_probs, [*accumulate(lengths)])
         return [[best] if best else self.decode(m) for best, m in zip(found, matrices, strict=True)]
 
-    def reweighted(self, lm_weight: float, word_bonus: float) -> "BeamDecoder":
-        """A decoder with other weights that shares this one's tables, and so is made at once."""
-        other = copy.copy(self)
-        other.lm_weight, other.word_bonus = lm_weight, word_bonus
-        other.fusion = self.fusion and self.fusion.weighted(lm_weight, word_bonus)
-        other.prune = self._prune + self._prune_per_weight * lm_weight
-        return other
-
 
 class _BeamSearch(Search):
     def __init__(self, decoder: BeamDecoder, more_prefixes: int = 0) -> None:
         super().__init__(decoder)
         self._nbest, self._fusion = decoder.nbest, (fusion := decoder.fusion)
-        self._tables, self._root = (fusion.tables, fusion.root) if fusion else (None, _ROOT)
+        self._tables, root = (fusion.tables, fusion.root) if fusion else (None, _ROOT)
         self._most_steps = fusion.most_steps if fusion else 1
         homophones = fusion.most_homophones if fusion else 1
         self._endings = np.empty(decoder.beam_size * homophones + 1, ENDING)
         self._space = allocate(
-            self._root,
+            root,
             len(self.vocabulary),
             blank=self.vocabulary.blank,
             beam_size=decoder.beam_size,
             prune=decoder.prune,
-            most_closings=homophones + 1 if fusion else 0,
+            has_parts=self._most_steps > 1,
             recombines=fusion.recombines if fusion else False,
             more_prefixes=more_prefixes,
         )
-        begin(self._root, self._space)
 
     def advance(self, log_probs: Matrix) -> None:
         while (done := advance(log_probs.ravel(), self._tables, self._space)) < len(log_probs):
@@ -171,7 +219,6 @@ class _BeamSearch(Search):
         search_each(
             log_probs.ravel(),
             np.array(stops),
-            self._root,
             self._tables,
             self._space,
             endings=self._endings,

@@ -38,33 +38,43 @@ def get_child(
 
 
 @inline_kernel
-def list_children(
-    fusion: FusionTables, space: Workspace, parent: int, token: int, least_factor: float
+def take_parts(
+    fusion: FusionTables,
+    space: Workspace,
+    nodes: np.ndarray | None,
+    parent: int,
+    token: int,
+    least_factor: float,
 ) -> int:
-    """Put them in `space.children[0]`, and return their number or TREE_FULL.
+    """Extend a prefix by all of a token but its last step. Returns how many nodes that gives.
 
-    Those whose factor cannot exceed `least_factor` may be left out.
+    `nth_source` reads them. Those that cannot lead to a factor above `least_factor` are left out.
     """
+    if nodes is None:
+        return 1
     row, prefixes = fusion.steps[index(token)], space.prefixes
-    found, sources = space.children[0], space.children[1]
-    sources[0], count = parent, 1
-    for part in range(row.parts + 1):
-        step = row.first_part + part if part < row.parts else token
-        source_count, count = count, 0
+    sources, found = nodes[0], nodes[1]
+    sources[0], source_count = parent, 1
+    for part in range(row.parts):
+        step, count = row.first_part + part, 0
         for source in sources[:source_count]:
             closings = find_closings(fusion, prefixes[index(source)], step)
             for n in range(closings.ways):
                 node = get_child(fusion, space, source, step, nth_closing(closings, n))
                 if node == TREE_FULL:
                     return TREE_FULL
-                if node != NO_NODE and part:
+                if node != NO_NODE:
                     count = _keep_best(prefixes, found, count, node)
-                elif node != NO_NODE:
-                    found[index(count)], count = node, count + 1
-        if part < row.parts:
-            least = least_factor / bound_for_parts(fusion, row.parts - part - 1)
-            count = _copy_promising(prefixes, found[:count], least, sources)
-    return count
+        least, source_count = least_factor / bound_for_parts(fusion, row.parts - part - 1), 0
+        for node in found[:count]:
+            sources[source_count] = node
+            source_count += prefixes[node].factor * prefixes[node].bound_across_words > least
+    return source_count
+
+
+@inline_kernel
+def nth_source(nodes: np.ndarray | None, parent: int, n: int) -> int:
+    return parent if nodes is None else nodes[0, n]
 
 
 @kernel
@@ -87,19 +97,12 @@ def _keep_best(prefixes: np.ndarray, nodes: np.ndarray, count: int, node: int) -
 
 
 @inline_kernel
-def _copy_promising(prefixes: np.ndarray, nodes: np.ndarray, least: float, to: np.ndarray) -> int:
-    count = 0
-    for node in nodes:
-        to[count] = node
-        count += prefixes[node].factor * prefixes[node].bound_across_words > least
-    return count
-
-
-@inline_kernel
-def token_parent(fusion: FusionTables | None, prefixes: np.ndarray, prefix: Record) -> Record:
+def token_parent(
+    fusion: FusionTables | None, part_nodes: np.ndarray | None, prefixes: np.ndarray, prefix: Record
+) -> Record:
     """The prefix that is one whole token shorter."""
     parent = prefixes[index(prefix.parent)]
-    if fusion is not None:
-        while parent.token > fusion.settings[0].end_step:
+    if part_nodes is not None:
+        while parent.token > fusion.settings[0].end_step:  # type: ignore[union-attr]
             parent = prefixes[index(parent.parent)]
     return parent

@@ -6,6 +6,7 @@ what the upper bounds in `estimate` rest on.
 """
 
 import math
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,8 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _FUSION_FIELDS = [
     ("word_node", np.int32),  # the open word's node in the word trie; NO_NODE once it is unknown
     ("letters", np.int32),  # the open word's length
-    ("hotword_state", np.int32),
+    ("hotword_node", np.int32),  # its node among the hotwords' own words, or NO_NODE
+    ("hotword_state", np.int32),  # in the automaton over whole phrases
     ("script", np.int32),  # of its last letter: SPACED or UNSPACED
     ("lm_score", np.float64),
     ("earned", np.float64),  # the weighted LM score, and the bonuses of what is complete
@@ -46,6 +48,7 @@ SETTINGS = record_dtype(
         ("letter_cost", np.float64),
         ("unknown_log_prob", np.float64),
         ("unknown_lm_word", np.int32),  # NOT_SCORED unless the LM is over words
+        ("hotword_root", np.int32),  # of the words that are spared `letter_cost`, or NO_NODE
         ("end_step", np.int32),  # the steps before it are tokens, and those after it are parts
         ("most_parts", np.int32),  # before the last step of any token
         ("history_bits", np.int32),  # that each word takes in `history_hash`; 0 if none is seen
@@ -82,6 +85,7 @@ class Closings(NamedTuple):
     ways: int  # those, and any that leaves it open
 
 
+@cache
 def prefix_dtype(lm_state: np.dtype) -> np.dtype:
     return record_dtype([*TREE_FIELDS, *_FUSION_FIELDS, ("lm_state", lm_state)], align=True)
 
@@ -121,6 +125,9 @@ def extend(fusion: FusionTables, old: Record, step: int, word: int, new: Record)
     closes = word != NO_WORD or gap == WORD_BREAK
     if not _spell(fusion, old, row, closes, new):
         return False
+    new.hotword_node = settings.hotword_root if closes else old.hotword_node
+    if new.hotword_node != NO_NODE:
+        _spell_hotword(fusion, row, new)
     log_prob, units = _query_lm(fusion, old, step, word, new)
     bonus, new.hotword_state = settings.word_bonus * units, old.hotword_state
     if settings.has_hotwords:
@@ -158,6 +165,17 @@ def _spell(fusion: FusionTables, old: Record, step: Record, closes: bool, new: R
 
 
 @inline_kernel
+def _spell_hotword(fusion: FusionTables, step: Record, new: Record) -> None:
+    for at in range(step.first, step.stop):
+        symbol = fusion.symbols[index(at)]
+        after = child(fusion.hotword_edges, fusion.hotword_states, new.hotword_node, abs(symbol))
+        if symbol >= 0 or after != NO_NODE:
+            new.hotword_node = after
+        if new.hotword_node == NO_NODE:
+            return
+
+
+@inline_kernel
 def _query_lm(
     fusion: FusionTables, old: Record, step: int, word: int, new: Record
 ) -> tuple[float, int]:
@@ -169,6 +187,8 @@ def _query_lm(
         if word != UNKNOWN_WORD:
             entry = fusion.word_entries[index(word)]
             lm_word, cost = entry.lm_word, entry.spelling_cost
+        elif old.hotword_node != NO_NODE and fusion.hotword_states[old.hotword_node].ends_word:
+            cost = 0.0
         if lm_word != NOT_SCORED:
             log_prob, units = score_word(fusion.ngrams, new, lm_word) - cost, 1
     lm_word = fusion.steps[index(step)].lm_word
@@ -214,7 +234,7 @@ def _hash_step(fusion: FusionTables, old: Record, step: int, word: int, new: Rec
 def recombination_key(prefix: Record) -> np.uint64:
     """Equal for segmentations of the same tokens that nothing later can tell apart. Never 0."""
     key = _mix(_mix(prefix.tokens_hash, prefix.word_node), prefix.hotword_state)
-    return _mix(key ^ prefix.history_hash, 0) | np.uint64(1)
+    return _mix(key ^ prefix.history_hash, prefix.hotword_node) | np.uint64(1)
 
 
 @inline_kernel
@@ -228,12 +248,17 @@ def estimate(fusion: FusionTables, prefix: Record) -> None:
     """Fill in a prefix's look-ahead, and the upper bounds on its children's factors."""
     settings, hotword = fusion.settings[0], fusion.hotword_states[index(prefix.hotword_state)]
     look_ahead, may_close = 0.0, True
-    if prefix.word_node == NO_NODE:
-        look_ahead = settings.unknown_log_prob - settings.letter_cost * prefix.letters
-    elif prefix.word_node:
-        node = fusion.word_nodes[index(prefix.word_node)]
-        look_ahead = node.look_ahead
-        may_close = node.stop > node.first or not settings.has_lexicon or settings.most_parts > 0
+    if prefix.word_node:  # a word is open, and there is a trie to follow it in
+        look_ahead = -math.inf
+        if not settings.has_lexicon:
+            cost = settings.letter_cost * prefix.letters if prefix.hotword_node == NO_NODE else 0.0
+            look_ahead = settings.unknown_log_prob - cost
+        if prefix.word_node != NO_NODE:
+            node = fusion.word_nodes[index(prefix.word_node)]
+            look_ahead = max(look_ahead, node.look_ahead)
+            may_close = (
+                node.stop > node.first or not settings.has_lexicon or settings.most_parts > 0
+            )
     look_ahead *= settings.lm_weight
     prefix.with_look_ahead = prefix.earned + look_ahead
     prefix.without_partial = hotword.without_partial

@@ -2,11 +2,12 @@
 
 import copy
 import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice, product
 
 import numpy as np
 
-from .. import limits
 from ..hypothesis import WordEnds
 from ..lm.model import END, LanguageModel
 from ..lm.ngrams import EMPTY, NGRAM
@@ -21,93 +22,131 @@ from .prefixes import empty_prefix
 from .steps import build_steps, most_symbols
 from .trie import child
 from .word_table import empty_table, lexicon_table, lm_table
-from .words import AllowedWords, Hotwords, Lexicon, Phrase, hotword_phrases, lexicon_words
+from .words import AllowedWords, Lexicon, Phrase, hotword_phrases, lexicon_words
 
 _MOST_PRONUNCIATIONS = 256  # of one hotword phrase
 _NO_NGRAMS = np.frombuffer(bytes(NGRAM.itemsize), NGRAM)
 
 
+@dataclass(frozen=True)
+class FusionOptions:
+    """What can change while the tables of words stay. `BeamDecoder` says what each means."""
+
+    lm_weight: float
+    word_bonus: float
+    unknown_cost: float
+    hotwords: Mapping[str, float]
+    prune: float
+    lm_context: Sequence[str]
+    sentence: bool
+
+
 class ShallowFusion:
-    """The tables for one vocabulary. They are ready for a search once `weighted`.
+    """The tables for one vocabulary.
 
     Attributes:
         root: The empty prefix.
         most_steps: Of any token.
+        recombines: Whether the same tokens can be cut into words in many ways.
     """
-
-    root: np.ndarray
 
     def __init__(
         self,
         vocabulary: Vocabulary,
+        options: FusionOptions,
         *,
-        lm: LanguageModel | None,
-        lm_unit: LmUnit | None,
-        unknown_cost: float,
-        lexicon: Lexicon | None,
-        hotwords: Hotwords,
-        language: str | None,
-        prune: float,
+        lm: LanguageModel | None = None,
+        lm_unit: LmUnit | None = None,
+        lexicon: Lexicon | None = None,
+        language: str | None = None,
     ) -> None:
-        alphabet = Alphabet(vocabulary, lm, language)
-        allowed = None if lexicon is None else AllowedWords(lexicon_words(lexicon, alphabet))
+        self._vocabulary, self._lm, self._language = vocabulary, lm, language
+        self._lexicon = list(lexicon) if isinstance(lexicon, Iterator) else lexicon
+        self._alphabet = Alphabet(vocabulary, lm, language)
+        allowed = self._read_lexicon()
         self.lm_unit = find_unit(lm, vocabulary, allowed, lm_unit) if lm else None
-        word_lm = lm if self.lm_unit == "words" else None
-        phrases = hotword_phrases(hotwords, alphabet, allowed, language)
-        phrase_words = [word for phrase, _ in phrases for word in phrase]
+        self._word_lm = word_lm = lm if self.lm_unit == "words" else None
+        if not allowed:
+            self._words = lm_table(word_lm, self._alphabet) if word_lm else empty_table()
+        self.recombines = bool(allowed or word_lm) and self._alphabet.has_unspaced
 
-        if allowed:
-            allowed.add_hotwords(phrase_words)
-            table = lexicon_table(allowed, word_lm, alphabet, unknown_cost)
-        elif word_lm:
-            table = lm_table(word_lm, phrase_words, alphabet, unknown_cost)
-        else:
-            table = empty_table()
-
-        steps, symbols = build_steps(alphabet, has_lexicon=bool(allowed))
+        self._steps, self._symbols = build_steps(self._alphabet, has_lexicon=bool(allowed))
         if lm and self.lm_unit == "tokens":
-            steps["lm_word"][: len(vocabulary)] = token_words(lm, vocabulary)
-        if lm and lm.score_boundary:
-            steps["lm_word"][len(vocabulary)] = lm.ids.get(END, NOT_SCORED)
+            self._steps["lm_word"][: len(vocabulary)] = token_words(lm, vocabulary)
+        self.most_steps = int(self._steps["parts"].max()) + 1
+        self._most_symbols = most_symbols(self._steps, has_lexicon=bool(allowed))
+        self._add_hotwords(options, allowed)
+        self._assemble(options)
 
-        settings = _lm_settings(word_lm, unknown_cost)
-        settings["end_step"], settings["most_parts"] = len(vocabulary), steps["parts"].max()
-        settings["has_lexicon"], settings["has_word_trie"] = bool(allowed), bool(allowed or word_lm)
-        settings["has_token_lm"], settings["has_hotwords"] = self.lm_unit == "tokens", bool(phrases)
-        settings["recombines"] = self.recombines = (
-            bool(allowed or word_lm) and alphabet.has_unspaced
-        )
-
-        patterns = _patterns(phrases, allowed, alphabet)
-        edges, states = build_automaton(patterns, most_symbols(steps, bool(allowed)), prune)
-        self.tables = FusionTables(
-            settings=settings,
-            steps=steps,
-            symbols=symbols,
-            ngrams=lm.ngrams if lm else _NO_NGRAMS,
-            word_edges=table.edges,
-            word_nodes=table.nodes,
-            word_entries=table.entries,
-            hotword_edges=edges,
-            hotword_states=states,
-        )
-        self.most_homophones, self.most_steps = table.most_homophones, int(steps["parts"].max()) + 1
-        self._vocabulary, self._lm, self._names = vocabulary, lm, table.names
-
-    def weighted(self, lm_weight: float, word_bonus: float) -> "ShallowFusion":
-        limits.check_range("`lm_weight`", lm_weight, 0, limits.LM_WEIGHT)
-        limits.check_range("`word_bonus`", word_bonus, -limits.BONUS, limits.BONUS)
-        other = copy.copy(self)
-        other.tables = tables = self.tables._replace(settings=self.tables.settings.copy())
-        if self._lm:
-            tables.settings["lm_weight"], tables.settings["word_bonus"] = lm_weight, word_bonus
-        lm_state = self._lm.start_state if self._lm else np.int32(EMPTY)
-        other.root = root = empty_prefix(prefix_dtype(lm_state.dtype))
-        root["lm_state"] = lm_state
-        after_break = child(tables.hotword_edges, tables.hotword_states, 0, ord(BREAK))
-        root["hotword_state"] = max(after_break, 0)
-        estimate(tables, root[0])
+    def replace(self, options: FusionOptions) -> "ShallowFusion":
+        """Only a lexicon's table has to be built again, for other hotwords or `unknown_cost`."""
+        other, old = copy.copy(self), self._options
+        same_cost = self._lexicon is None or options.unknown_cost == old.unknown_cost
+        if not (same_cost and options.hotwords == old.hotwords and options.prune == old.prune):
+            other._add_hotwords(options, self._read_lexicon())
+        other._assemble(options)
         return other
+
+    def _read_lexicon(self) -> AllowedWords | None:
+        if self._lexicon is None:
+            return None
+        return AllowedWords(lexicon_words(self._lexicon, self._alphabet))
+
+    def _add_hotwords(self, options: FusionOptions, allowed: AllowedWords | None) -> None:
+        """Their words join a lexicon. With none, they are spared a word LM's `unknown_cost`."""
+        phrases = hotword_phrases(options.hotwords, self._alphabet, allowed, self._language)
+        words = [word for phrase, _ in phrases for word in phrase]
+        if allowed:
+            allowed.add_hotwords(words)
+            self._words = lexicon_table(
+                allowed, self._word_lm, self._alphabet, options.unknown_cost
+            )
+        spared = [symbols for _, symbols in words] if self._word_lm and not allowed else []
+        patterns = _patterns(phrases, allowed, self._alphabet)
+        self._automaton = build_automaton(patterns, spared, self._most_symbols, options.prune)
+
+    def _assemble(self, options: FusionOptions) -> None:
+        lm, words, automaton, steps = self._lm, self._words, self._automaton, self._steps
+        if lm and options.sentence:
+            steps = steps.view(np.uint8).copy().view(steps.dtype)  # far quicker than by fields
+            steps["lm_word"][len(self._vocabulary)] = lm.ids.get(END, NOT_SCORED)
+        self._options, self.most_homophones = options, words.most_homophones
+        self.tables = FusionTables(
+            settings=self._settings(options),
+            steps=steps,
+            symbols=self._symbols,
+            ngrams=lm.ngrams if lm else _NO_NGRAMS,
+            word_edges=words.edges,
+            word_nodes=words.nodes,
+            word_entries=words.entries,
+            hotword_edges=automaton.edges,
+            hotword_states=automaton.states,
+        )
+        lm_state = np.int32(EMPTY)
+        if lm:
+            lm_state = lm.state_after(options.lm_context, sentence=options.sentence)
+        self.root = root = empty_prefix(prefix_dtype(lm_state.dtype))
+        root["lm_state"], root["hotword_node"] = lm_state, automaton.word_root
+        root["hotword_state"] = max(child(automaton.edges, automaton.states, 0, ord(BREAK)), 0)
+        estimate(self.tables, root[0])
+
+    def _settings(self, options: FusionOptions) -> np.ndarray:
+        settings, word_lm = np.zeros(1, SETTINGS), self._word_lm
+        if self._lm:
+            settings["lm_weight"], settings["word_bonus"] = options.lm_weight, options.word_bonus
+        settings["unknown_lm_word"] = word_lm.unknown if word_lm else NOT_SCORED
+        if word_lm:
+            settings["unknown_log_prob"] = word_lm.unigrams[word_lm.unknown]
+            settings["letter_cost"] = options.unknown_cost
+        if word_lm and word_lm.order > 1:
+            settings["history_bits"] = math.ceil(64 / (word_lm.order - 1))
+        settings["hotword_root"] = self._automaton.word_root
+        settings["end_step"], settings["most_parts"] = len(self._vocabulary), self.most_steps - 1
+        settings["has_lexicon"] = has_lexicon = self._lexicon is not None
+        settings["has_word_trie"] = has_lexicon or bool(word_lm)
+        settings["has_token_lm"] = self.lm_unit == "tokens"
+        settings["has_hotwords"], settings["recombines"] = bool(options.hotwords), self.recombines
+        return settings
 
     def is_inside_phrase(self, prefixes: np.ndarray) -> bool:
         """Whether any of these prefixes has begun a hotword that could go on past a pause."""
@@ -118,11 +157,13 @@ class ShallowFusion:
 
     def words(self, path: np.ndarray, last_word: int) -> tuple[str, WordEnds] | None:
         """The text in the lexicon's words, if there is one, along a prefix's `backtrace`."""
-        if self._names is None:
+        if self._words.names is None:
             return None
         entries = np.append(path[1], last_word)
         places = np.flatnonzero(entries >= 0)
-        closed = list(zip(self._names[entries[places]].tolist(), places.tolist(), strict=True))
+        closed = list(
+            zip(self._words.names[entries[places]].tolist(), places.tolist(), strict=True)
+        )
         if self.recombines:
             return _join_unspaced(closed, path[0], self._vocabulary)
         return " ".join([name for name, _ in closed]), closed
@@ -152,16 +193,6 @@ def _join_unspaced(
     if waiting:
         ends.append((join_words(waiting), tokens_before[closed[-1][1]] + 1))
     return " ".join(join_words(run) for run in runs if run), ends
-
-
-def _lm_settings(word_lm: LanguageModel | None, letter_cost: float) -> np.ndarray:
-    settings = np.zeros(1, SETTINGS)
-    settings["unknown_lm_word"], settings["letter_cost"] = NOT_SCORED, letter_cost
-    if word_lm:
-        settings["unknown_lm_word"] = word_lm.unknown
-        settings["unknown_log_prob"] = word_lm.unigrams[word_lm.unknown]
-        settings["history_bits"] = math.ceil(64 / (word_lm.order - 1)) if word_lm.order > 1 else 0
-    return settings
 
 
 def _patterns(

@@ -18,7 +18,7 @@ import numpy as np
 from ..emissions.record import Matrix
 from ..emissions.softmax import exponentiate
 from ..runtime.jit import Record, brief_kernel, index, inline_kernel, kernel
-from .children import TREE_FULL, get_child, list_children, token_parent
+from .children import TREE_FULL, get_child, nth_source, take_parts, token_parent
 from .extension import (
     Closings,
     FusionTables,
@@ -30,6 +30,7 @@ from .extension import (
 )
 from .prefixes import NO_WORD, NOT_IN_BEAM, backtrace, collect_garbage
 from .pruning import prune, shortlist_tokens
+from .trie import NO_NODE
 from .workspace import MASK_BITS, Workspace
 
 NO_PATH = -1  # in place of where an utterance's best path starts
@@ -46,6 +47,9 @@ class _Progress(NamedTuple):
     changed: bool  # whether they are other prefixes than the beam's
 
 
+_NO_ROOM = _Progress(TREE_FULL, 0.0, 0.0, False)
+
+
 class _Bounds(NamedTuple):
     """Upper bounds on the total of any new prefix, before its token's probability."""
 
@@ -53,10 +57,10 @@ class _Bounds(NamedTuple):
     across_words: float
 
 
-@brief_kernel
-def begin(root: np.ndarray, space: Workspace) -> None:
+@inline_kernel
+def _begin(space: Workspace) -> None:
     """Make the empty prefix the whole beam."""
-    state, entry, space.prefixes[0] = space.state[0], space.entries[0, 0], root[0]
+    state, entry, space.prefixes[0] = space.state[0], space.entries[0, 0], space.root[0]
     state.entry_count, state.row, state.prefix_count, state.log_scale = 1, 0, 1, 0.0
     entry.node, entry.token = 0, space.blank
     entry.blank, entry.non_blank, entry.total = 1.0, 0.0, 1.0
@@ -66,6 +70,8 @@ def begin(root: np.ndarray, space: Workspace) -> None:
 def advance(log_probs: Matrix, fusion: FusionTables | None, space: Workspace) -> int:
     """Search flattened frames until they end or the tree must grow; say how many were searched."""
     state, columns = space.state[0], len(space.shortlist)
+    if state.entry_count == 0:
+        _begin(space)
     frames, at_once = len(log_probs) // columns, (len(space.probs) - MASK_BITS) // columns
     t, first, stop, collected_at = 0, 0, 0, -1
     rescuing = False
@@ -104,7 +110,7 @@ def _search_frame(
     if count == TREE_FULL:
         return TREE_FULL
     if changed:
-        count, _ = prune(fusion, space, candidates, count, cutoff)
+        count, _ = prune(space, candidates, count, cutoff)
         if count == 0:
             return 0
         for slot in range(len(beam)):
@@ -130,7 +136,7 @@ def _carry_beam(
     for slot in range(len(beam)):
         old, new = beam[slot], candidates[slot]
         prefix = space.prefixes[index(old.node)]
-        above = token_parent(fusion, space.prefixes, prefix).slot
+        above = token_parent(fusion, space.part_nodes, space.prefixes, prefix).slot
         parent = beam[index(max(above, 0))]  # read in any case: a branch here is unpredictable
         arriving = parent.blank if parent.token == old.token else parent.total
         arriving *= (above != NOT_IN_BEAM) & (old.node != 0)
@@ -184,7 +190,7 @@ def _extend_beam(
         if progress.filled == TREE_FULL:
             break
         if turn == 0 and progress.filled > space.beam_size:
-            filled, cutoff = prune(fusion, space, candidates, progress.filled, progress.cutoff)
+            filled, cutoff = prune(space, candidates, progress.filled, progress.cutoff)
             progress = _Progress(filled, cutoff, progress.best, True)
     return progress
 
@@ -205,7 +211,7 @@ def _extend_plainly(
         if arriving > progress.cutoff:
             node = get_child(None, space, old.node, token, NO_WORD)
             if node == TREE_FULL:
-                return _Progress(TREE_FULL, 0.0, 0.0, False)
+                return _NO_ROOM
             progress = _offer(None, space, candidates, progress, node, arriving)
     return progress
 
@@ -234,14 +240,20 @@ def _extend_fused(
         bound = prefix.bound_across_words * for_parts if may_close else prefix.bound_in_word
         if arriving * bound <= progress.cutoff:
             continue
-        count = list_children(fusion, space, old.node, token, progress.cutoff / arriving)
-        if count == TREE_FULL:
-            return _Progress(TREE_FULL, 0.0, 0.0, False)
-        for i in range(count):
-            node = space.children[0, i]
-            total = arriving * space.prefixes[index(node)].factor
-            if total > progress.cutoff:
-                progress = _offer(fusion, space, candidates, progress, node, total)
+        least = progress.cutoff / arriving
+        sources = take_parts(fusion, space, space.part_nodes, old.node, token, least)
+        if sources == TREE_FULL:
+            return _NO_ROOM
+        for i in range(sources):
+            source = nth_source(space.part_nodes, old.node, i)
+            closings = find_closings(fusion, space.prefixes[index(source)], token)
+            for n in range(closings.ways):
+                node = get_child(fusion, space, source, token, nth_closing(closings, n))
+                if node == TREE_FULL:
+                    return _NO_ROOM
+                total = 0.0 if node == NO_NODE else arriving * space.prefixes[index(node)].factor
+                if total > progress.cutoff:
+                    progress = _offer(fusion, space, candidates, progress, node, total)
     return progress
 
 
@@ -264,7 +276,7 @@ def _offer(
     threshold = space.min_ratio * (total if fusion is None else total * prefix.without_partial)
     filled, cutoff = progress.filled + 1, max(progress.cutoff, threshold)
     if filled == len(candidates):
-        filled, cutoff = prune(fusion, space, candidates, filled, cutoff)
+        filled, cutoff = prune(space, candidates, filled, cutoff)
     return _Progress(filled, cutoff, max(progress.best, total), True)
 
 
@@ -285,6 +297,8 @@ def list_endings(
     Unless the end is `final`, a word is left open, with its look-ahead and partial bonus.
     """
     state, count, spare = space.state[0], 0, space.prefixes[len(space.prefixes) - 1]
+    if state.entry_count == 0:
+        _begin(space)
     for entry in space.entries[state.row, : state.entry_count]:
         prefix, closings = space.prefixes[entry.node], Closings(0, 0, 0, 1)
         acoustic = math.log(entry.total) + state.log_scale
@@ -313,7 +327,6 @@ def list_endings(
 def search_each(
     log_probs: Matrix,
     stops: np.ndarray,
-    root: np.ndarray,
     fusion: FusionTables | None,
     space: Workspace,
     endings: np.ndarray,
@@ -330,7 +343,7 @@ def search_each(
     for i in range(len(stops)):
         start, stop = stops[i - 1] if i else 0, stops[i]
         extents[i, 0], extents[i, 1] = NO_PATH, at
-        begin(root, space)
+        _begin(space)
         done = advance(log_probs[start * columns : stop * columns], fusion, space)
         if done == stop - start and list_endings(fusion, space, True, endings):
             best[i] = endings[0]

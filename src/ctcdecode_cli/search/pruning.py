@@ -5,7 +5,7 @@ import numpy as np
 from ..emissions.record import Matrix
 from ..runtime.hashtable import probe
 from ..runtime.jit import index, inline_kernel, kernel
-from .extension import FusionTables, recombination_key
+from .extension import recombination_key
 from .workspace import MASK_BITS, Workspace
 
 
@@ -40,13 +40,9 @@ def _lowest_bit(mask: int) -> int:
 
 
 @inline_kernel
-def prune(
-    fusion: FusionTables | None, space: Workspace, candidates: np.ndarray, count: int, cutoff: float
-) -> tuple[int, float]:
+def prune(space: Workspace, candidates: np.ndarray, count: int, cutoff: float) -> tuple[int, float]:
     """Keep a beam of the best candidates that reach the cutoff. Returns how many, and a cutoff."""
-    if fusion is not None:  # noqa: SIM102 (numba needs the test on its own)
-        if fusion.settings[0].recombines:
-            _recombine(space.prefixes, candidates[:count], space.seen[: 2 * count])
+    _recombine(space.prefixes, candidates[:count], space.seen)
     totals, above = space.totals, 0
     if count > space.beam_size:
         for i in range(count):
@@ -66,9 +62,12 @@ def prune(
     return kept, cutoff
 
 
-@kernel
-def _recombine(prefixes: np.ndarray, candidates: np.ndarray, seen: np.ndarray) -> None:
+@inline_kernel
+def _recombine(prefixes: np.ndarray, candidates: np.ndarray, table: np.ndarray | None) -> None:
     """Of the candidates that share a key, leave only the best with any probability."""
+    if table is None:
+        return
+    seen = table[: 2 * len(candidates)]
     for place in seen:
         place.key = 0
     for slot in range(len(candidates)):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ..runtime.jit import record_dtype
 from .alphabet import Alphabet
 from .lm_units import MARKS, NOT_SCORED, mismatch
 from .trie import build_trie
-from .words import AllowedWords, Word
+from .words import AllowedWords
 
 WORD_NODE = record_dtype(
     [
@@ -37,7 +38,7 @@ class WordTable:
     entries: np.ndarray  # of the words that end at each node
     names: np.ndarray | None  # each entry as it is printed, if the words are a lexicon's
 
-    @property
+    @cached_property
     def most_homophones(self) -> int:
         return max(int((self.nodes["stop"] - self.nodes["first"]).max()), 1)
 
@@ -65,10 +66,8 @@ def lexicon_table(
     return _table(strings, entries, lm, alphabet.optional_marks, names=np.array(names, object))
 
 
-def lm_table(
-    lm: LanguageModel, hotwords: Sequence[Word], alphabet: Alphabet, letter_cost: float
-) -> WordTable:
-    """With no lexicon, the LM's own words. A hotword that it lacks is `<unk>` at no cost."""
+def lm_table(lm: LanguageModel, alphabet: Alphabet) -> WordTable:
+    """With no lexicon, the LM's own words."""
     strings = alphabet.spell("\n".join(lm.words)).split("\n")
     usable = np.fromiter(map(alphabet.symbols.issuperset, strings), bool, len(strings))
     usable &= lm.known
@@ -76,12 +75,9 @@ def lm_table(
     ids = np.flatnonzero(usable).tolist()
     if 10 * len(ids) < lm.known.sum() - len(MARKS) or not ids:
         raise mismatch(lm, len(ids), "can be spelled in this model's tokens", "give an LM for it")
-    strings = [strings[i] for i in ids]
-    new = sorted({symbols for _, symbols in hotwords}.difference(strings)) if hotwords else []
-    entries = np.zeros(len(strings) + len(new), WORD_ENTRY)
-    entries["lm_word"] = ids + [lm.unknown] * len(new)
-    marks = alphabet.optional_marks
-    return _table(strings + new, entries, lm, marks, unlisted_letter_cost=letter_cost)
+    entries = np.zeros(len(ids), WORD_ENTRY)
+    entries["lm_word"] = ids
+    return _table([strings[i] for i in ids], entries, lm, alphabet.optional_marks)
 
 
 def empty_table() -> WordTable:
@@ -95,7 +91,6 @@ def _table(
     marks: str,
     *,
     names: np.ndarray | None = None,
-    unlisted_letter_cost: float | None = None,
 ) -> WordTable:
     if aliases := _punctuated_prefixes(strings, marks):
         rows = [*range(len(strings)), *(row for _, row in aliases)]
@@ -106,9 +101,6 @@ def _table(
     nodes["edge_mask"] = trie.edge_masks()
     worth = (lm.unigrams[entries["lm_word"]] if lm else 0) - entries["spelling_cost"]
     nodes["look_ahead"] = trie.best_below(worth)
-    if lm and unlisted_letter_cost is not None:
-        unlisted = lm.unigrams[lm.unknown] - unlisted_letter_cost * trie.depths
-        nodes["look_ahead"] = np.maximum(nodes["look_ahead"], unlisted)
 
     # Homophones that nothing tells apart would fill the beam with ties: the first one stays.
     keys = np.stack([entries["hotword_mark"], entries["lm_word"], trie.ends])

@@ -152,14 +152,19 @@ def _list_kind(
     return None
 
 
-def hotword_phrases(
-    hotwords: Hotwords, alphabet: Alphabet, allowed: AllowedWords | None, language: str | None
-) -> list[Phrase]:
+def hotword_bonuses(hotwords: Hotwords) -> dict[str, float]:
     if isinstance(hotwords, Mapping):
-        bonuses = dict(hotwords)
-    else:
-        given = [hotwords] if isinstance(hotwords, str) else hotwords
-        bonuses = dict(parse_hotword(one) if isinstance(one, str) else one for one in given)
+        return dict(hotwords)
+    given = [hotwords] if isinstance(hotwords, str) else hotwords
+    return dict(parse_hotword(one) if isinstance(one, str) else one for one in given)
+
+
+def hotword_phrases(
+    bonuses: Mapping[str, float],
+    alphabet: Alphabet,
+    allowed: AllowedWords | None,
+    language: str | None,
+) -> list[Phrase]:
     vocabulary, spell = alphabet.vocabulary, alphabet.spell
     prepare_texts(bonuses, vocabulary)
     settled = cache(lambda: language_for(vocabulary, language, bonuses))  # few hotwords need it

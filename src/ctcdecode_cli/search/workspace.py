@@ -35,22 +35,24 @@ ENDING = record_dtype(
 )
 _SEEN = record_dtype([("key", np.uint64), ("slot", np.int64)])
 MASK_BITS = 32  # columns that are compared at once
-
-_NO_CHILDREN, _NONE_SEEN = np.empty((2, 0), np.int32), np.empty(0, _SEEN)
+_FEWEST_PART_NODES = 16
 
 
 class Workspace(NamedTuple):
+    """Where an array is None, numba compiles away the code that would use it."""
+
     blank: int
     beam_size: int
     min_ratio: float  # exp(-prune)
-    state: np.ndarray  # one STATE
+    root: np.ndarray  # the empty prefix
+    state: np.ndarray  # one STATE, which is all zeros until the search begins
     prefixes: np.ndarray  # the tree; its last node is spare, for trying endings in
     entries: np.ndarray  # two rows: the beam, and the candidates for the next one
     totals: np.ndarray  # two rows, for selecting the best candidates
     probs: np.ndarray  # of several frames at once, and MASK_BITS spare
     shortlist: np.ndarray  # a place for each column
-    children: np.ndarray  # two rows, for the nodes that one token leads to from one prefix
-    seen: np.ndarray  # a hash table, for recombination
+    part_nodes: np.ndarray | None  # two rows, if any token has several steps
+    seen: np.ndarray | None  # a hash table, if candidates are recombined
 
 
 def allocate(
@@ -60,24 +62,24 @@ def allocate(
     blank: int,
     beam_size: int,
     prune: float,
-    most_closings: int = 0,
+    has_parts: bool = False,
     recombines: bool = False,
     more_prefixes: int = 0,
 ) -> Workspace:
-    """`most_closings` is the most children that one step can give, if there is shallow fusion."""
     room = 2 * beam_size + 8
     return Workspace(
         blank,
         beam_size,
         math.exp(-prune),
-        np.empty(1, STATE),
+        root,
+        np.zeros(1, STATE),
         np.empty(1024 + 4 * room + more_prefixes, root.dtype),
         np.empty((2, room), ENTRY),
         np.empty((2, room)),
         np.empty(max(columns, 2048) + MASK_BITS, np.float32),
         np.empty(columns, np.uint32),
-        np.empty((2, most_closings + beam_size), np.int32) if most_closings else _NO_CHILDREN,
-        np.empty(2 * room, _SEEN) if recombines else _NONE_SEEN,
+        np.empty((2, max(beam_size, _FEWEST_PART_NODES)), np.int32) if has_parts else None,
+        np.empty(2 * room, _SEEN) if recombines else None,
     )
 
 

@@ -1,0 +1,99 @@
+"""Beams that fill, against the textbook search. A wrong upper bound loses a prefix here."""
+
+import math
+
+import numpy as np
+import pytest
+from helpers import random_orders, write_arpa
+from pytest import approx
+from textbook import Textbook
+
+from ctcdecode_cli import BeamDecoder, Vocabulary
+
+LETTERS, NO_BOUNDARY = ["_", "|", "a", "b", "c"], ["_", "a", "b", "c"]
+SUBWORDS = ["_", "▁a", "b", "▁ab", "ab", "▁c", "ca"]
+UNSPACED, UNSPACED_SUBWORDS = ["_", "|", "我", "们", "a"], ["_", "▁我", "们", "们我们", "我a", "▁a"]
+WORDS, UNSPACED_WORDS = (
+    ["a", "b", "ab", "cab", "abb", "cc"],
+    ["我", "们", "我们", "们我们", "a", "a我"],
+)
+LEXICON = {word: word for word in WORDS} | {"ah": "a", "bee": "b"}
+UNSPACED_LEXICON = {word: word for word in UNSPACED_WORDS}
+HOTWORDS = {"a b": 3.0, "cab": 6.0, "b": -1.0, "ab": 1.0}
+UNSPACED_HOTWORDS = {"们我们": 4.0, "a": 1.0}
+
+CASES = {
+    "plain": (LETTERS, {}),
+    "hotwords": (LETTERS, {"hotwords": HOTWORDS}),
+    "hotwords, subwords": (SUBWORDS, {"hotwords": HOTWORDS}),
+    "token LM": (LETTERS, {"token_lm": LETTERS[1:]}),
+    "token LM, hotwords": (SUBWORDS, {"token_lm": SUBWORDS[1:], "hotwords": HOTWORDS}),
+    "token LM, lexicon": (LETTERS, {"token_lm": LETTERS[1:], "lexicon": {w: w for w in WORDS}}),
+    "word LM": (LETTERS, {"word_lm": WORDS}),
+    "word LM, hotwords": (SUBWORDS, {"word_lm": WORDS, "hotwords": HOTWORDS | {"abca": 2.0}}),
+    "lexicon": (LETTERS, {"word_lm": LEXICON, "lexicon": LEXICON}),
+    "lexicon, hotwords": (LETTERS, {"word_lm": LEXICON, "lexicon": LEXICON, "hotwords": HOTWORDS}),
+    "lexicon, no boundary": (
+        NO_BOUNDARY,
+        {"word_lm": LEXICON, "lexicon": LEXICON, "hotwords": HOTWORDS},
+    ),
+    "unspaced hotwords": (UNSPACED_SUBWORDS, {"hotwords": UNSPACED_HOTWORDS}),
+    "unspaced word LM": (UNSPACED, {"word_lm": UNSPACED_WORDS, "hotwords": {"们们": 2.0}}),
+    "unspaced subwords": (UNSPACED_SUBWORDS, {"word_lm": UNSPACED_WORDS}),
+    "unspaced lexicon": (
+        UNSPACED_SUBWORDS,
+        {"word_lm": UNSPACED_WORDS, "lexicon": UNSPACED_LEXICON},
+    ),
+}
+
+
+def both_searches(tokens, sources, beam_size, random):
+    vocabulary = Vocabulary(tokens, 0)
+    options = {"prune": [math.inf, 2.5, 5.0][beam_size % 3]}
+    ours = {"hotwords": sources.get("hotwords", ())}
+    for name, unit in (("word_lm", "words"), ("token_lm", "tokens")):
+        if name in sources:
+            orders = random_orders(random, sources[name], 3)
+            orders[0]["<unk>"][0] = -2.5
+            sources = sources | {name: orders}
+            ours |= {"lm": write_arpa("lm", *orders), "lm_unit": unit}
+            options["lm_weight"], options["unknown_cost"] = random.uniform(0.1, 0.8, 2)
+            options["word_bonus"] = random.choice([-2, 1, 3]) + random.random()
+    if lexicon := sources.get("lexicon"):
+        ours["lexicon"] = {w: "" if w == said else " ".join(said) for w, said in lexicon.items()}
+    decoder = BeamDecoder(vocabulary, beam_size, nbest=1000, **options, **ours)
+    return decoder, Textbook(vocabulary, **options, **sources)
+
+
+def best_for_each_text(readings):
+    """Less the spaces, which the same words can have in different places."""
+    return {text.replace(" ", ""): score for score, text in sorted(readings)}
+
+
+@pytest.mark.parametrize("beam_size", [1, 2, 3, 4, 5, 9, 14, 22, 30])
+@pytest.mark.parametrize("case", CASES)
+def test_every_beam_equals_the_textbook_search(case, beam_size):
+    random = np.random.default_rng([list(CASES).index(case), beam_size])
+    decoder, textbook = both_searches(*CASES[case], beam_size, random)
+    probs = random.dirichlet([0.4] * len(decoder.vocabulary), 10 + 40 // (beam_size + 1)) + 1e-4
+    probs[::3, 0] += 4  # frames that are nearly all blank
+    probs /= probs.sum(1, keepdims=True)
+
+    def text(prefix):
+        if textbook.lexicon:
+            return " ".join(word for word, _ in prefix.words)
+        return decoder.vocabulary.text(prefix.tokens)
+
+    search = decoder.start()
+    for row, beam in zip(probs, textbook.search(probs, beam_size), strict=True):
+        search.feed(row[None])
+        truth = [(acoustic + sum(textbook.scores(p)), text(p)) for p, acoustic in beam.items()]
+        found = [(h.score, h.text) for h in search.partial()]
+        assert best_for_each_text(found) == approx(best_for_each_text(truth), abs=1e-3)
+    endings = [
+        (acoustic + textbook.scores(ended, final=True)[0], text(ended))
+        for prefix, acoustic in beam.items()
+        for ended in textbook.closed(prefix)
+    ]
+    found = [(h.score, h.text) for h in search.finish()]
+    assert best_for_each_text(found) == approx(best_for_each_text(endings or truth), abs=1e-3)
