@@ -122,6 +122,7 @@ class Search(ABC):
         if len(matrix):
             kind = self._kind or find_kind(matrix)
             log_probs = to_log_probs(matrix, kind, self.first_frame + self.frames)
+            self.vocabulary.check_blank(log_probs)
             self._kind = kind
             self.advance(log_probs)
             self._chunks.append(log_probs)

@@ -170,6 +170,7 @@ class BeamDecoder(Decoder):
         if self.nbest > 1 or not 1 < len(items) <= MOST_JOINED:
             return super().decode_group(matrices)
         log_probs = joined_log_probs(matrices, self.scores)
+        self.vocabulary.check_blank(log_probs)
         lengths = list(map(len, matrices))
         search = _BeamSearch(self, more_prefixes=4 * max(lengths))
         found = search.best_of_each(log_probs, [*accumulate(lengths)])

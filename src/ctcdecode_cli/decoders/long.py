@@ -177,10 +177,8 @@ class LongSearch:
         """An unspaced script has a space at a cut only if the model wrote one."""
         vocabulary, texts = self._decoder.vocabulary, [part.text for part in parts[:1]]
         for before, after in pairwise(parts):
-            written = (
-                before.token_ids[-1] == vocabulary.boundary
-                or vocabulary.starts_word[after.token_ids[0]]
-            )
+            last, first = before.token_ids[-1], after.token_ids[0]
+            written = not vocabulary.pieces[last] or vocabulary.starts_word[first]
             unspaced = vocabulary.kind != "phonemes" and has_unspaced(
                 before.text[-1] + after.text[0]
             )

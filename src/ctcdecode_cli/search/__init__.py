@@ -1,1 +1,1 @@
-"""The prefix beam search, and the tables that guide it."""
+"""The prefix beam search, and the tables for shallow fusion."""

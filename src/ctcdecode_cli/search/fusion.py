@@ -188,7 +188,7 @@ def _join_unspaced(
             ends.append((join_words(waiting), end))
             waiting = []
             starts = end < len(ids) and vocabulary.starts_word[ids[end]]
-            if starts or ids[end - 1] == vocabulary.boundary:
+            if starts or not vocabulary.pieces[ids[end - 1]]:
                 runs.append([])
     if waiting:
         ends.append((join_words(waiting), tokens_before[closed[-1][1]] + 1))
