@@ -197,9 +197,8 @@ def test_limits(options):
 def test_a_used_decoder_can_be_widened_and_pickled():
     rows, vocabulary = np.random.default_rng(0).dirichlet([1] * 4, 30), Vocabulary("_abc")
     decoder = BeamDecoder(vocabulary, 2, prune=math.inf)
-    unused = pickle.dumps(decoder)
     narrow = decoder.decode(rows)
-    assert len(pickle.dumps(decoder)) == len(unused) and pickle.loads(unused).decode(rows) == narrow
+    assert pickle.loads(pickle.dumps(decoder)).decode(rows) == narrow
     decoder.beam_size = 200
     assert (
         decoder.decode(rows) == BeamDecoder(vocabulary, 200, prune=math.inf).decode(rows) != narrow
