@@ -26,6 +26,7 @@ from ..tokens.vocabulary import Vocabulary
 from .base import Decoder, Search
 
 _ROOT = empty_prefix()
+_NO_FRAMES = np.empty((0, 0), np.float32)
 _RANGES = {
     "beam_size": (1, limits.BEAM_SIZE),
     "nbest": (1, limits.NBEST),
@@ -234,13 +235,18 @@ class _BeamSearch(Search):
 
     def _hypotheses(self, final: bool) -> list[Hypothesis]:
         nbest, endings, longest = self._nbest, self._endings, self.frames * self._most_steps
-        count = list_endings(self._tables, self._space, final, endings)
+        if not self.frames:
+            self.advance(_NO_FRAMES)  # which begins the search
+        space = self._space
+        count = list_endings(
+            self._tables, final, space.state, space.prefixes, space.entries, endings
+        )
         order = range(count) if nbest == 1 else np.argsort(-endings["score"][:count], kind="stable")
         path = np.empty((2, longest), np.int32)
         found: dict[str, Hypothesis] = {}
         for i in order:
             _, _, _, node, _ = ending = endings.item(i)
-            first = backtrace(self._space.prefixes, node, path, longest)
+            first = backtrace(space.prefixes, node, path, longest)
             hypothesis = self._read(ending, path[:, first:])
             found.setdefault(hypothesis.text, hypothesis)
             if len(found) == nbest:

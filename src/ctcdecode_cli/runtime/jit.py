@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from .kernel_cache import KernelCache, can_store
 from .parallel import start_python
@@ -18,6 +19,7 @@ Record = Any  # one element of an array of a `record_dtype`
 
 index = np.uint32  # around a subscript, it spares numba's test for a negative one
 
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _helpers: list[Popen[str]] = []
 
 
@@ -37,15 +39,14 @@ def kernel(function: F, **options: Any) -> F:
     """
     if numba.config.DISABLE_JIT:
         return np.errstate(over="ignore")(function)  # hashes wrap around, as compiled ones do
-    options = {"nogil": True, "error_model": "numpy", "_nrt": False, **options}
-    dispatcher = numba.njit(**options)(function)
+    dispatcher = numba.njit(**{**_OPTIONS, "nogil": True, **options})(function)
     dispatcher._cache = KernelCache(function, _before_compiling)
     return dispatcher
 
 
 def inline_kernel(function: F) -> F:
-    """A small kernel for inner loops."""
-    return kernel(function, forceinline=True)
+    """A function that is compiled only as part of the kernels that call it."""
+    return register_jitable(**_OPTIONS, forceinline=True)(function)
 
 
 def brief_kernel(function: F) -> F:

@@ -1,11 +1,13 @@
 """The prefixes that a token leads to: one for each way of ending words before it and inside it."""
 
+import math
+
 import numpy as np
 
-from ..runtime.jit import Record, index, inline_kernel, kernel
+from ..runtime.jit import Record, index, inline_kernel
 from .extension import (
+    LARGEST_EXPONENT,
     FusionTables,
-    bound_for_parts,
     extend,
     find_closings,
     nth_closing,
@@ -65,7 +67,8 @@ def take_parts(
                     return TREE_FULL
                 if node != NO_NODE:
                     count = _keep_best(prefixes, found, count, node)
-        least, source_count = least_factor / bound_for_parts(fusion, row.parts - part - 1), 0
+        least = least_factor / bound_for_parts(fusion, nodes, row.parts - part - 1)
+        source_count = 0
         for node in found[:count]:
             sources[source_count] = node
             source_count += prefixes[node].factor * prefixes[node].bound_across_words > least
@@ -73,11 +76,19 @@ def take_parts(
 
 
 @inline_kernel
+def bound_for_parts(fusion: FusionTables, nodes: np.ndarray | None, parts: int) -> float:
+    """What a token can add to `bound_across_words`: each of its parts may close one more word."""
+    if nodes is None or parts == 0:
+        return 1.0
+    return math.exp(min(max(fusion.settings[0].word_bonus, 0.0) * parts, LARGEST_EXPONENT))
+
+
+@inline_kernel
 def nth_source(nodes: np.ndarray | None, parent: int, n: int) -> int:
     return parent if nodes is None else nodes[0, n]
 
 
-@kernel
+@inline_kernel
 def _keep_best(prefixes: np.ndarray, nodes: np.ndarray, count: int, node: int) -> int:
     """Add a node, in place of a worse one that it recombines with or if there is no room."""
     key, rival = recombination_key(prefixes[node]), 0

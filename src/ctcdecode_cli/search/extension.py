@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..lm.query import score_word
-from ..runtime.jit import Record, index, inline_kernel, record_dtype
+from ..runtime.jit import Record, brief_kernel, index, inline_kernel, record_dtype
 from ..tokens.symbols import BREAK
 from .hotwords import follow
 from .lm_units import NOT_SCORED
@@ -22,7 +22,7 @@ from .trie import NO_NODE, child
 
 UNKNOWN_WORD = -2  # in place of a word's entry: the token closed a word that is not listed
 _BREAK = ord(BREAK)
-_LARGEST_EXPONENT = 350.0
+LARGEST_EXPONENT = 350.0
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 _FUSION_FIELDS = [
@@ -115,6 +115,14 @@ def nth_closing(closings: Closings, n: int) -> int:
 def _gap(step: Record, prefix: Record) -> int:
     """What lies between the open word, if there is one, and a step."""
     return step.gap_after[index(prefix.script)] if prefix.letters else NO_BREAK
+
+
+@brief_kernel
+def fill_root(fusion: FusionTables, root: np.ndarray) -> None:
+    """The empty prefix, which has its LM state already, comes after a break between words."""
+    root[0].hotword_node = fusion.settings[0].hotword_root
+    root[0].hotword_state = follow(fusion.hotword_edges, fusion.hotword_states, 0, _BREAK)
+    estimate(fusion, root[0])
 
 
 @inline_kernel
@@ -270,12 +278,6 @@ def estimate(fusion: FusionTables, prefix: Record) -> None:
 
 
 @inline_kernel
-def bound_for_parts(fusion: FusionTables, parts: int) -> float:
-    """What a token can add to `bound_across_words`: each of its parts may close one more word."""
-    return _exp(max(fusion.settings[0].word_bonus, 0.0) * parts)
-
-
-@inline_kernel
 def fusion_score(fusion: FusionTables, prefix: Record) -> float:
     """All that a prefix is ranked by beside the acoustics."""
     return prefix.with_look_ahead + fusion.hotword_states[index(prefix.hotword_state)].partial
@@ -283,4 +285,4 @@ def fusion_score(fusion: FusionTables, prefix: Record) -> float:
 
 @inline_kernel
 def _exp(x: float) -> float:
-    return math.exp(min(x, _LARGEST_EXPONENT)) if x else 1.0
+    return math.exp(min(x, LARGEST_EXPONENT)) if x else 1.0

@@ -15,12 +15,11 @@ from ..text.scripts import join_words
 from ..tokens.symbols import BREAK
 from ..tokens.vocabulary import Vocabulary
 from .alphabet import Alphabet
-from .extension import SETTINGS, FusionTables, estimate, prefix_dtype
+from .extension import SETTINGS, FusionTables, fill_root, prefix_dtype
 from .hotwords import build_automaton
 from .lm_units import NOT_SCORED, LmUnit, find_unit, token_words
 from .prefixes import empty_prefix
 from .steps import build_steps, most_symbols
-from .trie import child
 from .word_table import empty_table, lexicon_table, lm_table
 from .words import AllowedWords, Lexicon, Phrase, hotword_phrases, lexicon_words
 
@@ -125,10 +124,9 @@ class ShallowFusion:
         lm_state = np.int32(EMPTY)
         if lm:
             lm_state = lm.state_after(options.lm_context, sentence=options.sentence)
-        self.root = root = empty_prefix(prefix_dtype(lm_state.dtype))
-        root["lm_state"], root["hotword_node"] = lm_state, automaton.word_root
-        root["hotword_state"] = max(child(automaton.edges, automaton.states, 0, ord(BREAK)), 0)
-        estimate(self.tables, root[0])
+        self.root = empty_prefix(prefix_dtype(lm_state.dtype))
+        self.root["lm_state"] = lm_state
+        fill_root(self.tables, self.root)
 
     def _settings(self, options: FusionOptions) -> np.ndarray:
         settings, word_lm = np.zeros(1, SETTINGS), self._word_lm

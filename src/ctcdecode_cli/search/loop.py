@@ -18,11 +18,10 @@ import numpy as np
 from ..emissions.record import Matrix
 from ..emissions.softmax import exponentiate
 from ..runtime.jit import Record, brief_kernel, index, inline_kernel, kernel
-from .children import TREE_FULL, get_child, nth_source, take_parts, token_parent
+from .children import TREE_FULL, bound_for_parts, get_child, nth_source, take_parts, token_parent
 from .extension import (
     Closings,
     FusionTables,
-    bound_for_parts,
     extend,
     find_closings,
     fusion_score,
@@ -172,8 +171,8 @@ def _extend_beam(
     """Add new prefixes. The likeliest token goes first, since it raises the cutoff the most."""
     bound = bounds.in_word
     if fusion is not None:
-        most_parts = fusion.settings[0].most_parts
-        bound = max(bound, bounds.across_words * bound_for_parts(fusion, most_parts))
+        for_parts = bound_for_parts(fusion, space.part_nodes, fusion.settings[0].most_parts)
+        bound = max(bound, bounds.across_words * for_parts)
     if (1.00001 - probs[index(space.blank)]) * bound < progress.cutoff:
         return progress
     count = shortlist_tokens(probs, space.blank, progress.cutoff / bound, space.shortlist)
@@ -229,7 +228,7 @@ def _extend_fused(
 ) -> _Progress:
     """Add one token to each prefix of the beam, in each way that the fusion allows."""
     row = fusion.steps[index(token)]
-    may_close, for_parts = row.may_close_word, bound_for_parts(fusion, row.parts)
+    may_close, for_parts = row.may_close_word, bound_for_parts(fusion, space.part_nodes, row.parts)
     bound = bounds.across_words * for_parts if may_close else bounds.in_word
     if probability * bound <= progress.cutoff:
         return progress
@@ -290,17 +289,20 @@ def _rescale(state: Record, entries: np.ndarray, best: float) -> None:
 
 @brief_kernel
 def list_endings(
-    fusion: FusionTables | None, space: Workspace, final: bool, endings: np.ndarray
+    fusion: FusionTables | None,
+    final: bool,
+    states: np.ndarray,
+    prefixes: np.ndarray,
+    entries: np.ndarray,
+    endings: np.ndarray,
 ) -> int:
     """Score each way in which the beam could end, put the best first, and return their number.
 
     Unless the end is `final`, a word is left open, with its look-ahead and partial bonus.
     """
-    state, count, spare = space.state[0], 0, space.prefixes[len(space.prefixes) - 1]
-    if state.entry_count == 0:
-        _begin(space)
-    for entry in space.entries[state.row, : state.entry_count]:
-        prefix, closings = space.prefixes[entry.node], Closings(0, 0, 0, 1)
+    state, count, spare = states[0], 0, prefixes[len(prefixes) - 1]
+    for entry in entries[state.row, : state.entry_count]:
+        prefix, closings = prefixes[entry.node], Closings(0, 0, 0, 1)
         acoustic = math.log(entry.total) + state.log_scale
         if fusion is not None:
             acoustic -= fusion_score(fusion, prefix)
@@ -344,7 +346,8 @@ def search_each(
         start, stop = stops[i - 1] if i else 0, stops[i]
         extents[i, 0], extents[i, 1] = NO_PATH, at
         _begin(space)
-        done = advance(log_probs[start * columns : stop * columns], fusion, space)
-        if done == stop - start and list_endings(fusion, space, True, endings):
+        if advance(log_probs[start * columns : stop * columns], fusion, space) < stop - start:
+            continue
+        if list_endings(fusion, True, space.state, space.prefixes, space.entries, endings):
             best[i] = endings[0]
             extents[i, 0] = at = backtrace(space.prefixes, endings[0].node, paths, at)
