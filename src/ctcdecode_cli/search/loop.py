@@ -99,7 +99,10 @@ def advance(log_probs: Matrix, fusion: FusionTables | None, space: Workspace) ->
 def _search_frame(
     probs: Matrix, fusion: FusionTables | None, space: Workspace, beam: np.ndarray
 ) -> int:
-    """Replace the beam and return its size. After 0 or TREE_FULL, the beam is as it was."""
+    """Replace the beam and return its size. After 0 or TREE_FULL, the beam is as it was.
+
+    After TREE_FULL its prefixes have lost their slots, which garbage collection gives back.
+    """
     state = space.state[0]
     candidates = space.entries[1 - state.row]
     progress, bounds = _carry_beam(probs, fusion, space, beam, candidates)
@@ -111,11 +114,9 @@ def _search_frame(
     if changed:
         count, _ = prune(space, candidates, count, cutoff)
         if count == 0:
+            for slot in range(len(beam)):
+                space.prefixes[beam[slot].node].slot = slot
             return 0
-        for slot in range(len(beam)):
-            space.prefixes[index(beam[slot].node)].slot = NOT_IN_BEAM
-        for slot in range(count):
-            space.prefixes[index(candidates[slot].node)].slot = slot
     if not 1e-20 < best < 1e20:
         _rescale(state, candidates[:count], best)
     state.entry_count, state.row = count, 1 - state.row

@@ -6,7 +6,10 @@ from ..emissions.record import Matrix
 from ..runtime.hashtable import probe
 from ..runtime.jit import index, inline_kernel, kernel
 from .extension import recombination_key
+from .prefixes import NOT_IN_BEAM
 from .workspace import MASK_BITS, Workspace
+
+_BITS = np.uint32(1) << np.arange(MASK_BITS, dtype=np.uint32)
 
 
 @inline_kernel
@@ -15,9 +18,10 @@ def shortlist_tokens(probs: Matrix, blank: int, least: float, tokens: np.ndarray
     count, threshold = 0, np.float32(max(least * 0.999, 1e-37))
     for first in range(0, len(tokens), MASK_BITS):  # a mask takes a few vector instructions
         bits = np.uint32(0)
-        for bit in range(MASK_BITS):
-            reaches = np.uint32(probs[np.uint64(first + bit)] >= threshold)
-            bits = np.uint32(bits | np.uint32(reaches << np.uint32(bit)))
+        # This is always MASK_BITS. A constant would be unrolled, and then never vectorised.
+        for bit in range(min(len(probs) - first, MASK_BITS)):
+            reaches = probs[np.uint64(first + bit)] >= threshold
+            bits = np.uint32(bits | (_BITS[np.uint64(bit)] & np.uint32(-np.int32(reaches))))
         mask = np.int64(bits) & ((1 << min(len(tokens) - first, MASK_BITS)) - 1)
         if first <= blank < first + MASK_BITS:
             mask &= ~(1 << (blank - first))
@@ -41,7 +45,10 @@ def _lowest_bit(mask: int) -> int:
 
 @inline_kernel
 def prune(space: Workspace, candidates: np.ndarray, count: int, cutoff: float) -> tuple[int, float]:
-    """Keep a beam of the best candidates that reach the cutoff. Returns how many, and a cutoff."""
+    """Keep a beam of the best candidates that reach the cutoff, and give their prefixes slots.
+
+    Returns their number, and the cutoff, which has risen if they fill the beam.
+    """
     _recombine(space.prefixes, candidates[:count], space.seen)
     totals, above = space.totals, 0
     if count > space.beam_size:
@@ -54,11 +61,12 @@ def prune(space: Workspace, candidates: np.ndarray, count: int, cutoff: float) -
     kept = 0
     for i in range(count):
         old, new = candidates[i], candidates[index(kept)]
-        total = old.total  # field by field: one wide copy would stall on the stores just made
-        new.node, new.token = old.node, old.token
+        node, total = old.node, old.total
+        new.node, new.token = node, old.token  # one wide copy would stall on the stores just made
         new.blank, new.non_blank, new.total = old.blank, old.non_blank, total
-        kept += (total > cutoff) | ((total == cutoff) & (ties > 0))
-        ties -= total == cutoff
+        stays = (total > cutoff) | ((total == cutoff) & (ties > 0))
+        space.prefixes[index(node)].slot = stays * (kept - NOT_IN_BEAM) + NOT_IN_BEAM  # no branch
+        kept, ties = kept + stays, ties - (total == cutoff)
     return kept, cutoff
 
 

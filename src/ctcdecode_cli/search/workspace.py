@@ -67,13 +67,14 @@ def allocate(
     more_prefixes: int = 0,
 ) -> Workspace:
     room = 2 * beam_size + 8
+    nodes = 1024 + 4 * room + min(32 * room, 8192)  # so that most utterances collect no garbage
     return Workspace(
         blank,
         beam_size,
         math.exp(-prune),
         root,
         np.zeros(1, STATE),
-        np.empty(1024 + 4 * room + more_prefixes, root.dtype),
+        np.empty(nodes + more_prefixes, root.dtype),
         np.empty((2, room), ENTRY),
         np.empty((2, room)),
         np.empty(max(columns, 2048) + MASK_BITS, np.float32),
