@@ -61,7 +61,7 @@ def query(table: Any, state: Any, word: int) -> float:
     """ln P(word | state), after which `state` ends in the word."""
     data, levels, length = table.data, table.levels, state.length
     entry = added = int(np.int64(table.ids[index(word)]))
-    key, log_prob = _U64(entry), table.rarest / _LN_10
+    key, log_prob = _U64(max(entry, 0)), table.rarest / _LN_10
     state.length = 0
     for n in range(length + 1):  # the word, with n words before it
         if entry == ABSENT:
