@@ -104,7 +104,7 @@ def test_a_built_wheel_runs_from_an_empty_folder():
     command = f"{site}/bin/ctcdecode", "eval", "demo", "--format", "json"
     out, compiled = finish(start(*command, cwd="empty", env=environment))
     assert compiled and json.loads(out)["error_rate"] < 20
-    assert list(Path(site).rglob("beam_kernel.advance.*.nbc")) and os.listdir("empty") == []
+    assert list(Path(site).rglob("loop.advance.*.nbc")) and os.listdir("empty") == []
 
 
 def test_no_module_in_the_current_folder_is_run(monkeypatch):

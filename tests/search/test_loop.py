@@ -2,13 +2,14 @@
 
 import math
 import pickle
+import re
 
 import numpy as np
 import pytest
 import torch
-from helpers import enumerate_paths, one_hot, random_orders, write_arpa
+from helpers import REPOSITORY, backed_off, enumerate_paths, one_hot, random_orders, write_arpa
 from pytest import approx
-from textbook import sentence_score
+from textbook import lm_score, sentence_score
 
 from ctcdecode_cli import BeamDecoder, InputError, Vocabulary
 
@@ -208,3 +209,57 @@ def test_a_used_decoder_can_be_widened_and_pickled():
 def test_default_pruning_keeps_a_way_past_a_word_that_the_lexicon_lacks():
     logits = np.float32([[-30, 0, -8, -30], [-30, -30, -30, 0]])  # `ac` is not a word, but `bc` is
     assert BeamDecoder(Vocabulary("_abc"), lexicon=["aa", "bc"]).decode(logits)[0].text == "bc"
+
+
+def test_a_replaced_decoder_equals_a_new_one():
+    random, vocabulary = np.random.default_rng(0), Vocabulary("_|ab")
+    lm = write_arpa("lm", *random_orders(random, ["a", "b", "ab"], 3))
+    rows = random.dirichlet([0.5] * 4, 20)
+    changes = {"beam_size": 5, "nbest": 3, "prune": 4, "lm_weight": 0.2, "word_bonus": -1}
+    changes |= {"unknown_cost": 0.1, "hotwords": {"bab": 9}}
+    for options in ({}, {"lm": lm}, {"lm": lm, "lexicon": ["a", "b", "bb"], "hotwords": ["aa"]}):
+        decoder = BeamDecoder(vocabulary, **options)
+        before = decoder.decode(rows)
+        for some in (*({name: changes[name]} for name in changes), changes):
+            new = BeamDecoder(vocabulary, **options | some)
+            assert decoder.replace(**some).decode(rows) == new.decode(rows)
+        assert decoder.decode(rows) == before
+    with pytest.raises(InputError, match="`lm` cannot be replaced"):
+        decoder.replace(lm=lm)
+
+
+def test_the_lm_can_go_on_from_earlier_words():
+    orders = random_orders(np.random.default_rng(1), ["a", "b", "ab"], 3)
+    vocabulary = Vocabulary("_|ab")
+    decoder, rows = BeamDecoder(vocabulary, lm=write_arpa("lm", *orders)), one_hot(vocabulary, "b")
+    [best] = decoder.replace(lm_context=["ab", "a"], sentence=False).decode(rows)
+    assert best.lm_score == approx(math.log(10) * backed_off(orders, ["ab", "a"], "b"))
+    [best] = decoder.replace(lm_context=["a"]).decode(rows)
+    assert best.lm_score == approx(sentence_score(orders, ["a", "b"]) - lm_score(orders, ["a"]))
+
+
+def test_a_tree_that_fills_in_the_middle_of_a_token_loses_nothing():
+    vocabulary = Vocabulary(["_", "我", "们", "我们我", "们们"], 0)
+    lm = write_arpa("lm", *random_orders(np.random.default_rng(0), ["我", "们", "我们", "们我"], 3))
+    rows = np.random.default_rng(0).dirichlet([0.5] * 5, 2000)
+    decoder = BeamDecoder(vocabulary, 8, lm=lm)
+    search = decoder.start()
+    search._space = search._space._replace(prefixes=search._space.prefixes[:4])
+    search.feed(rows)
+    assert search.finish() == decoder.decode(rows) == decoder.decode_batch([rows] * 2, threads=1)[1]
+
+
+def test_the_worked_frame_of_the_manual():
+    page = (REPOSITORY / "docs" / "search.md").read_text().partition("## One frame, worked")[2]
+    rows = [[float(p) for p in row.split(", ")] for row in re.findall(r"`\[(.+?)\]`", page)]
+    table = re.findall(r"^\| `(\w*)` \|.*?([\d.]+) \|.*?([\d.]+) \| ([\d.]+) \| (\w+)", page, re.M)
+    exact, kept = enumerate_paths(np.array(rows)), {}
+    assert len(table) == 5
+    for text, blank, non_blank, total, fate in table:
+        assert float(blank) + float(non_blank) == approx(float(total))
+        assert float(total) <= exact[tuple(map("_ab".index, text))] + 1e-9
+        kept |= {text: float(total)} if fate == "kept" else {}
+    for beam_size, truth in ((2, kept), (9, {"ab": exact[1, 2]})):
+        found = BeamDecoder(Vocabulary("_ab"), beam_size, nbest=9).decode(rows)
+        assert {h.text: math.exp(h.score) for h in found if h.text in truth} == approx(truth, 1e-5)
+    assert len(kept) == 2

@@ -22,7 +22,7 @@ _MOST_FRAMES = 100_000  # of a batch, times the beam size: the cap on memory
 
 
 class _EncodedSearch(Search):
-    """Keeps the encoder's output beside the scores."""
+    """Keeps the encoder's output beside the emissions."""
 
     def __init__(self, decoder: Decoder) -> None:
         super().__init__(decoder)
@@ -40,7 +40,7 @@ class _EncodedSearch(Search):
 
 
 class AttentionDecoder(Decoder):
-    """Spells with the attention decoder alone. A beam of 1 is greedy."""
+    """Decodes with the attention decoder alone. A beam of 1 is greedy."""
 
     def __init__(
         self, vocabulary: Vocabulary, speller: Speller, beam_size: int = 1, nbest: int = 1
@@ -66,7 +66,7 @@ class AttentionDecoder(Decoder):
         heard = [search for search in searches if search.frames]
         longest = max((search.frames for search in heard), default=1)
         size = max(_MOST_FRAMES // (longest * self.beam_size), 1)
-        spelled = (
+        decoded = (
             texts
             for at in range(0, len(heard), size)
             for texts in self.speller.spell(
@@ -74,7 +74,7 @@ class AttentionDecoder(Decoder):
             )
         )
         return [
-            [search.spelled(*text) for text in next(spelled)[: self.nbest]]
+            [search.timed_hypothesis(*text) for text in next(decoded)[: self.nbest]]
             if search.frames
             else [search.hypothesis([], 0.0)]
             for search in searches
@@ -93,7 +93,7 @@ class _AttentionSearch(_EncodedSearch):
     def finish(self) -> list[Hypothesis]:
         return self._decoder.finish_together([self])[0]
 
-    def spelled(self, ids: list[int], score: float) -> Hypothesis:
+    def timed_hypothesis(self, ids: list[int], score: float) -> Hypothesis:
         by_ctc, encoded = self.hypothesis(ids, score), self.encoded
 
         def spans() -> Spans:

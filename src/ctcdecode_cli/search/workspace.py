@@ -67,7 +67,7 @@ def allocate(
     more_prefixes: int = 0,
 ) -> Workspace:
     room = 2 * beam_size + 8
-    nodes = 1024 + 4 * room + min(32 * room, 8192)  # so that most utterances collect no garbage
+    nodes = 4096 + 4 * room + min(16 * room, 4096)  # so that most utterances collect no garbage
     return Workspace(
         blank,
         beam_size,

@@ -141,8 +141,7 @@ class Vocabulary:
 
     def text(self, ids: Iterable[int]) -> str:
         """Tokens as text: `happy day`, or `HH AY1 | DH EH1 R`."""
-        printed = self._printed
-        text = "".join([printed[token] for token in ids])
+        text = "".join(operator.itemgetter(self.blank, *ids)(self._printed))  # the blank is ""
         if self.kind != "phonemes":
             return " ".join((mend(text) if self._bytes else text).split())
         return self.joint.join(filter(None, map(str.strip, text.split("\n"))))
