@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ..files.writing import write_text
-from ..scoring.edits import Pair, Transcribed, align_units
+from ..scoring.edits import Pair, Transcribed
+from ..scoring.word_groups import align_by_word
 from . import changes
 from .figures import Figures
 
@@ -13,8 +14,9 @@ from .figures import Figures
 def write_report(figures: Figures, path: Path) -> None:
     summary, other = figures.summary, figures.comparison
 
-    def pairs(row: Transcribed) -> list[str | Pair | None]:
-        return [a if a == b else (a, b) for a, b in align_units(summary.metric, row)]
+    def groups(row: Transcribed) -> list[tuple[str, list[str | Pair | None]]]:
+        aligned = align_by_word(summary.metric, row)
+        return [(word, [a if a == b else (a, b) for a, b in pairs]) for word, pairs in aligned]
 
     utterances: dict[str, dict[str, Any]] = {
         row.id: {
@@ -24,7 +26,7 @@ def write_report(figures: Figures, path: Path) -> None:
             "errors": counts.errors,
             "length": counts.reference_length,
             "failure": row.error,
-            "pairs": pairs(row),
+            "groups": groups(row),
         }
         for row, counts in zip(summary.rows, summary.counts, strict=True)
     }
@@ -32,7 +34,7 @@ def write_report(figures: Figures, path: Path) -> None:
         for change, (before, after) in zip(other.utterances, other.rows.values(), strict=True):
             utterances[change.name]["change"] = change.errors
             if before.hypothesis != after.hypothesis:
-                utterances[change.name]["baseline"] = pairs(before)
+                utterances[change.name]["baseline"] = groups(before)
     data = {
         "headline": figures.headline,
         "failed": bool(figures.failed_gates),

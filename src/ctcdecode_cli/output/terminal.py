@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..scoring.edits import Counts, Pair, align_units, count_edits
+from ..scoring.edits import Counts, Pair, count_edits
+from ..scoring.word_groups import Group, align_by_word
 from ..text.phonemes import to_ipa
 
 if TYPE_CHECKING:  # it imports NumPy, which `score` does without
@@ -25,10 +26,10 @@ def render_text(result: "Transcription") -> Iterator[str]:
     elif result.metric and result.scored:
         counts = count_edits(result.metric, result.scored)
         yield f"Text: {printable(result.transcript or '')}\n\n"
-        pairs: Iterable[Pair] = align_units(result.metric, result.scored)
+        groups = align_by_word(result.metric, result.scored)
         if result.ipa and result.metric.name == "per":
-            pairs = ((said and to_ipa(said), heard and to_ipa(heard)) for said, heard in pairs)
-        yield from _aligned(pairs, gap="" if result.metric.name == "cer" else " ")
+            groups = [(word, list(map(_in_ipa, pairs))) for word, pairs in groups]
+        yield from _aligned(groups, gap="" if result.metric.name == "cer" else " ")
         metric = result.metric
         yield f"{metric.name.upper()} {counts.error_rate:.2f}%  ({metric})\n"
         yield describe(counts, metric.unit) + "\n"
@@ -56,26 +57,46 @@ def printable(text: str) -> str:
     return "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
 
 
-def _aligned(pairs: Iterable[Pair], gap: str) -> Iterator[str]:
+def _aligned(groups: Iterable[Group], gap: str) -> Iterator[str]:
+    """Blocks as wide as the terminal. A word is broken only if it is wider than that."""
     room = min(shutil.get_terminal_size((100, 0)).columns, 120) - len("REF: ")
-    columns: list[tuple[str, ...]] = []
-    used = 0
+    words, columns, used = "", list[tuple[str, ...]](), 0
 
     def block() -> str:
         rows = zip(("REF: ", "HYP: ", "     "), zip(*columns, strict=True), strict=False)
-        return "".join(f"{label}{gap.join(row)}".rstrip() + "\n" for label, row in rows)
+        lines = [f"     {words}"] * bool(words) + [label + "".join(row) for label, row in rows]
+        return "".join(line.rstrip() + "\n" for line in lines)
 
-    for said, heard in pairs:
-        width = max(_width(said or ""), _width(heard or ""), 1)
-        if columns and used + width > room:
-            yield block()
-            columns, used = [], 0
-        mark = "" if said == heard else "I" if said is None else "D" if heard is None else "S"
-        texts = printable(said or "*" * width), printable(heard or "*" * width), mark
-        cells = (text + " " * (width - _width(text)) for text in texts)
-        columns.append(tuple(click.style(c, fg=_COLOURS[mark]) if mark else c for c in cells))
-        used += width + len(gap)
+    for word, pairs in groups:
+        widths = [max(_width(said or ""), _width(heard or ""), 1) for said, heard in pairs]
+        whole = sum(widths) + len(gap) * (len(widths) - 1)
+        for i, (pair, width) in enumerate(zip(pairs, widths, strict=True)):
+            starts_word = word and i == 0
+            if columns and used + (max(whole, _width(word)) if starts_word else width) > room:
+                yield block()
+                words, columns, used = "", [], 0
+            if starts_word:
+                words += " " * (used - _width(words)) + printable(word)
+            after = len(gap)
+            if word and i == len(pairs) - 1:
+                after += max(_width(word) - whole, 0) + 1
+            columns.append(tuple(cell + " " * after for cell in _cells(pair, width)))
+            used += width + after
     yield block()
+
+
+def _cells(pair: Pair, width: int) -> Iterator[str]:
+    """A column's reference, hypothesis and mark."""
+    said, heard = pair
+    mark = "" if said == heard else "I" if said is None else "D" if heard is None else "S"
+    for text in (printable(said or "*" * width), printable(heard or "*" * width), mark):
+        cell = text + " " * (width - _width(text))
+        yield click.style(cell, fg=_COLOURS[mark]) if mark else cell
+
+
+def _in_ipa(pair: Pair) -> Pair:
+    said, heard = pair
+    return said and to_ipa(said), heard and to_ipa(heard)
 
 
 def _width(text: str) -> int:

@@ -52,6 +52,7 @@ class Transcribed:
     speaker: str | None = None
     error: str | None = None  # why the utterance failed
     left_out: int = 0  # units of optional words that were not said, which count as correct
+    transcript: str | None = None  # the reference as it was written, if it has been pronounced
 
 
 def count_edits(

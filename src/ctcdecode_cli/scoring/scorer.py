@@ -23,6 +23,7 @@ class Scorer:
             else InputError(references.errors[name])
             for name in ids
         }
+        self._transcripts = references.texts if metric.pronounces else {}
         if metric.pronounces:
             self.references |= self._converted(self.references)
         if self.references and not any(isinstance(s, str) for s in self.references.values()):
@@ -74,8 +75,9 @@ class Scorer:
         if isinstance(said, InputError):
             return Transcribed(name, "", "", speaker, str(said))
         error, left_out = None, 0
+        transcript = None if isinstance(said, Alternatives) else self._transcripts.get(name)
         if isinstance(heard, InputError):
             heard, error = "", str(heard)
         if isinstance(said, Alternatives) or isinstance(heard, Alternatives):
             said, heard, left_out = resolve(self.metric, said, heard)
-        return Transcribed(name, said, heard, speaker, error, left_out)
+        return Transcribed(name, said, heard, speaker, error, left_out, transcript)
