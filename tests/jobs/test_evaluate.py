@@ -30,8 +30,9 @@ def test_decode_marks_errors(run, corpus):
     (corpus / "austen-0880.txt").write_text("He was not an ill-disposed young dog at all!")
     lines = run("decode", corpus / "austen-0880.flac").stdout.splitlines()
     assert lines[1] == "Text: He was not an ill-disposed young dog at all!"
-    assert lines[3].startswith("REF: HH IY1") and lines[4].startswith("HYP: ")
-    assert {"S", "D"} <= set(" ".join(lines[5:-2:3]).split()) and lines[-2].startswith("PER ")
+    assert lines[3].startswith("     he      was ")
+    assert lines[4].startswith("REF: HH IY1  W AA1 Z") and lines[5].startswith("HYP: ")
+    assert {"S", "D"} <= set(" ".join(lines[6:-2:4]).split()) and lines[-2].startswith("PER ")
 
 
 def test_a_bad_file_counts_as_deleted(run, corpus):
@@ -52,7 +53,7 @@ def test_a_bad_file_counts_as_deleted(run, corpus):
         ("decode --split demo --index -1", "from 0 to 4"),
         ("eval dev-klean", "dev-clean"),
         ("decode", "--index"),
-        ("eval demo --metric wer", "--lexicon cmudict"),
+        ("eval demo --metric wer", "--words"),
         ("eval demo --decoder greedy --beam-size 4", "does not take --beam-size"),
         ("eval demo --decoder viterbi", "greedy, beam"),
         ("eval demo --lm-weight 1", "--lm FILE"),

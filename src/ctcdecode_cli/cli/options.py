@@ -180,6 +180,12 @@ decoder = together(
 )
 language_model = together(
     lm_option(
+        "--words",
+        "Give words from an ARPAbet phoneme model, with cmudict and the bundled word 3-gram at "
+        "tuned weights, unless others are given. Subtitles imply it.",
+        is_flag=True,
+    ),
+    lm_option(
         "--lm",
         "An n-gram model over words or tokens: an ARPA file, a KenLM binary, or a folder as "
         "pyctcdecode saves it. Default: a Hugging Face model's own, if it has one.",

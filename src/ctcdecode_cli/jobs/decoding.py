@@ -13,13 +13,15 @@ from ..search.word_lists import parse_hotword, read_hotwords
 from ..tokens.symbols import language_for
 from .options import Request, SearchOptions
 from .sources import Source
+from .words import BUNDLED_LM, settle_words
 
 _FOR_THE_LM = ("lm_weight", "word_bonus", "lm_unit", "unknown_cost", "unigrams")
 
 
 def open_decoder(request: Request, source: Source, utterances: Sequence[Utterance] = ()) -> Decoder:
     """The utterances' transcripts settle the language, as they do for scoring."""
-    name, settings = _decoder_name(request, source), _settings(request.search)
+    search = settle_words(request, source.vocabulary)
+    name, settings = _decoder_name(request, source), _settings(search)
     for option in _FOR_THE_LM:
         if option in settings and "lm" not in settings:
             raise InputError(f"`{option}` needs a language model; add `lm=FILE`")
@@ -36,25 +38,27 @@ def open_decoder(request: Request, source: Source, utterances: Sequence[Utteranc
 
 
 def describe_lm(request: Request, decoder: Decoder) -> dict[str, Any]:
-    """The LM, and what was decided about it."""
-    if not request.search.lm:
-        return {}
+    """The LM, what was decided about it, and the lexicon if `words` chose that."""
+    search = settle_words(request, decoder.vocabulary)
+    described = {"lexicon": search.lexicon} if search.words else {}
+    if not search.lm:
+        return described
+    described["lm"] = "bundled" if search.lm == BUNDLED_LM else str(search.lm)
     decided = ("lm_unit", "lm_weight", "word_bonus")
-    return {"lm": str(request.search.lm)} | {
-        name: getattr(decoder, name) for name in decided if hasattr(decoder, name)
-    }
+    return described | {name: getattr(decoder, name) for name in decided if hasattr(decoder, name)}
 
 
 def describe_run(request: Request, source: Source, decoder: Decoder) -> dict[str, Any]:
     """All that can change an utterance's hypothesis. Results are resumed only if it is the same."""
-    options = request.search.describe() | request.matrices.describe()
+    search = settle_words(request, source.vocabulary)
+    options = search.describe() | request.matrices.describe()
     options |= describe_lm(request, decoder)
     for shown_elsewhere in ("decoder", "hotword", "vocab", "lengths", "frame_seconds"):
         options.pop(shown_elsewhere, None)
     if hotwords := _hotwords(request.search):
         options["hotwords"] = hotwords
     resumable = request.output.results  # the digest of a large LM takes seconds
-    digests = request.search.digests() | request.matrices.digests() if resumable else {}
+    digests = search.digests() | request.matrices.digests() if resumable else {}
     return {
         **source.describe(),
         "decoder": _decoder_name(request, source),
@@ -73,6 +77,7 @@ def _settings(search: SearchOptions) -> dict[str, Any]:
     """The arguments for the decoder's constructor: only those that the user gave."""
     settings = search.given() | {
         "decoder": None,
+        "words": None,
         "no_lm": None,
         "hotword": None,
         "hotwords": _hotwords(search),

@@ -10,6 +10,7 @@ from ..runtime.parallel import usable_cores
 from ..search.loop import advance
 from ..text import pronunciation
 from .options import Request
+from .words import asks_for_words
 
 
 def get_a_head_start(request: Request, transcripts: Sequence[str], searches: bool) -> None:
@@ -17,8 +18,10 @@ def get_a_head_start(request: Request, transcripts: Sequence[str], searches: boo
     if "torch" in sys.modules or usable_cores() == 1 or os.environ.get("RANK", "0") != "0":
         return
     search = request.search
-    if not search.lexicon and may_give_phonemes(request.model.name):
+    phonemes = may_give_phonemes(request.model.name)
+    words = searches and phonemes and asks_for_words(request)
+    if phonemes and not (words or search.lexicon):
         pronunciation.anticipate(transcripts)
     if searches and search.decoder in (None, "beam"):
-        guided = any([search.lm, search.lexicon, search.hotword, search.hotwords])
+        guided = any([words, search.lm, search.lexicon, search.hotword, search.hotwords])
         compile_elsewhere(advance, "decoders.warm_up", *["guided"] * guided)

@@ -136,6 +136,7 @@ class SearchOptions(Options):
     beam_size: int | None = None
     nbest: int | None = None
     prune: float | None = None
+    words: bool = False
     lm: Path | None = None
     no_lm: bool = False
     unigrams: Path | None = None

@@ -53,13 +53,13 @@ class Trial:
 def tune_corpus(request: Request) -> int:
     """Writes the best trials, and returns the number of utterances that failed."""
     request = with_the_models_lm(request)
-    if not request.search.lm:
-        raise InputError("there is nothing to tune without a language model; add `lm=FILE`")
+    _require_lm(request.search.lm or request.search.words)
     request.output.format_among(_FORMATS)  # refused now, if at all
     source, corpus = open_corpus_source(request)
     require_texts(corpus.utterances, "give `references`, or check the ids")
     decoder = open_decoder(request, source, corpus.utterances)
     assert isinstance(decoder, BeamDecoder)
+    _require_lm(decoder.lm_unit)
     scorer = DecoderScorer(request.text, decoder, corpus.references, corpus.ids)
     present = {utterance.id for utterance in corpus.utterances}
     errors = {name: InputError(MISSING) for name in corpus.ids if name not in present}
@@ -72,6 +72,11 @@ def tune_corpus(request: Request) -> int:
     with write_text(request.output.path) as file:
         file.write(_render(request, trials, scorer.metric, source.name, corpus.name))
     return len(failed)
+
+
+def _require_lm(has_one: object) -> None:
+    if not has_one:
+        raise InputError("there is nothing to tune without a language model; add `lm=FILE`")
 
 
 def _search(

@@ -68,13 +68,15 @@ def may_give_phonemes(name: str | None) -> bool:
     return name != "tacotron" and not (name or "").startswith("hf:")
 
 
+def bundled_file(name: str) -> Path:
+    in_wheel = PACKAGE / "checkpoints"
+    return (in_wheel if in_wheel.is_dir() else PACKAGE.parents[1] / "checkpoints") / name
+
+
 def checkpoint_path(name: str) -> Path:
     """The file behind a name. The published model is downloaded on first use."""
     if name in BUNDLED:
-        in_wheel = PACKAGE / "checkpoints"
-        return (
-            in_wheel if in_wheel.is_dir() else PACKAGE.parents[1] / "checkpoints"
-        ) / f"{name}.pt"
+        return bundled_file(f"{name}.pt")
     if name == "lstm-p3":
         return PUBLISHED if PUBLISHED.is_file() else _download_published()
     if not Path(name).is_file():

@@ -1,0 +1,40 @@
+"""Words from a phoneme model: the lexicon, language model and weights that `words` stands for."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ..errors import InputError
+from ..models import bundled_file
+from ..tokens.vocabulary import Vocabulary
+from .options import Request, SearchOptions
+
+BUNDLED_LM = bundled_file("words.arpa.gz")
+# Chosen on dev-other. A wide beam is needed, since many words fit a few uncertain phonemes.
+_BEAM = {"beam_size": 256}
+_WEIGHTS = {"lm_weight": 0.8, "word_bonus": 0.0}
+
+
+def asks_for_words(request: Request) -> bool:
+    """Subtitles do too, unless an option shows that the user has chosen their text already."""
+    search, output = request.search, request.output
+    if search.decoder in (None, "beam") and search.lexicon in (None, "cmudict") and not output.ipa:
+        with suppress(InputError):
+            return bool(output.format_among(("srt", "vtt")))
+    return search.words
+
+
+def settle_words(request: Request, vocabulary: Vocabulary) -> SearchOptions:
+    """The search's options with `words` filled in. It stays on only where it has an effect."""
+    search = request.search
+    if search.words and vocabulary.kind == "phonemes":
+        if search.decoder not in (None, "beam"):
+            raise InputError("`words` needs the beam search; leave out `decoder`")
+        if not vocabulary.is_arpabet and not search.lexicon:
+            raise InputError(
+                "`words` takes them from cmudict, and this model's phonemes are not ARPAbet; "
+                "give a `lexicon` in its own tokens"
+            )
+    if not (vocabulary.is_arpabet and asks_for_words(request)):
+        return replace(search, words=False)
+    lm = {} if search.lm or search.no_lm else {"lm": BUNDLED_LM, **_WEIGHTS}
+    return SearchOptions(**{"words": True, "lexicon": "cmudict", **_BEAM, **lm} | search.given())
