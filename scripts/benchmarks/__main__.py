@@ -7,7 +7,17 @@ import tempfile
 from pathlib import Path
 
 SUITES = [
-    *("search", "guided", "arpa", "lm_defaults", "binaries", "keywords", "scoring", "alignment"),
+    *(
+        "search",
+        "guided",
+        "arpa",
+        "lm_defaults",
+        "binaries",
+        "adapter",
+        "keywords",
+        "scoring",
+        "alignment",
+    ),
     *("commands", "scale", "api", "networks", "long_audio"),
 ]
 ON_REQUEST = ["accuracy", "word_edges"]

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .alignment.aligner import align as align
+    from .compat.pyctcdecode import BeamSearchDecoderCTC as BeamSearchDecoderCTC
+    from .compat.pyctcdecode import build_ctcdecoder as build_ctcdecoder
     from .decoders.base import Decoder as Decoder
     from .decoders.base import Search as Search
     from .decoders.beam import BeamDecoder as BeamDecoder
@@ -25,6 +27,7 @@ __version__ = "0.3.0"
 
 _HOMES = {
     "BeamDecoder": "decoders.beam",
+    "BeamSearchDecoderCTC": "compat.pyctcdecode",
     "Clock": "hypothesis",
     "Decoder": "decoders.base",
     "GreedyDecoder": "decoders.greedy",
@@ -36,6 +39,7 @@ _HOMES = {
     "Span": "hypothesis",
     "Vocabulary": "tokens.vocabulary",
     "align": "alignment.aligner",
+    "build_ctcdecoder": "compat.pyctcdecode",
     "read_vocabulary": "tokens.vocabulary_files",
 }
 __all__ = list(_HOMES)

@@ -16,7 +16,7 @@ from ..decoders.long import LongSearch
 from ..errors import InputError
 from ..hypothesis import Hypothesis
 from ..text.phonemes import to_ipa
-from .decoding import open_decoder
+from .decoding import describe_lm, open_decoder
 from .delivery import deliver, transcription_paths
 from .guard import guard
 from .inputs import open_model, with_the_models_lm
@@ -34,7 +34,7 @@ def decode_live(request: Request) -> bool:
     guard(request, outputs=transcription_paths(request, [utterance]))
     source = open_model(request)
     decoder, model = open_decoder(request, source), source.model
-    interrupted = False
+    lm, interrupted = describe_lm(request, decoder), False
 
     def show(text: str, seconds: float) -> None:
         text = to_ipa(text) if output.ipa and decoder.gives_phonemes else text
@@ -81,6 +81,8 @@ def decode_live(request: Request) -> bool:
         source,
         [utterance],
         listen(),
-        lambda _, result: replace(result, phoneme_words=decoder.gives_phonemes),
+        lambda _, result: replace(
+            result, phoneme_words=decoder.gives_phonemes, decisions={**result.decisions, **lm}
+        ),
     )
     return not interrupted
