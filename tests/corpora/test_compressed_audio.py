@@ -153,3 +153,19 @@ def test_a_file_longer_than_estimated_is_heard_in_pieces(monkeypatch):
     for _ in range(2):
         assert len(list(long.chunks)) > 1
         assert long.seconds == pytest.approx(15 * short.seconds, abs=0.2)
+
+
+@pytest.mark.parametrize("options", ["", "-f flac", "-ac 2 -ar 48000"])
+def test_joined_flac_gives_every_part(options):
+    Path("joined.flac").write_bytes(CLIP.read_bytes() + encode("b.flac", options).read_bytes())
+    samples = read(Path("joined.flac"))
+    assert np.array_equal(samples[: len(SAMPLES)], SAMPLES)
+    assert_holds_the_clip(samples[len(SAMPLES) :])
+    assert np.array_equal(read(Path("joined.flac"), start=4, end=5), samples[64000:80000])
+
+
+@pytest.mark.parametrize("name", ["a.m4a", "a.aiff", "a.caf", "a.au", "a.wav"])
+def test_joined_files_that_would_give_one_part_are_refused(name):
+    Path(name).write_bytes(2 * encode(name).read_bytes())
+    with pytest.raises(InputError, match="end to end"):
+        read(Path(name))

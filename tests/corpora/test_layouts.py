@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from helpers import CLIP, saved_variously
 
 from ctcdecode_cli import InputError
@@ -143,6 +144,8 @@ def spans(name):
     [
         {"start": 0.5, "stop": 1.5},
         {"offset": 0.5, "duration": 1},
+        {"tbeg": 0.5, "tdur": 1},
+        {"stime": 0.5, "etime": 1.5},
         {"start_time": 0.5, "end_time": 1.5, "duration": 2.99},
         {"Begin (s)": "0,5", "End (s)": "0:00:01.5"},
         {"startMs": 500, "duration_ms": 1000},
@@ -162,6 +165,7 @@ def test_time_columns_give_that_segment(data, row):
     "header, cells, cause",
     [
         ("start_frame,end_frame", "50,150", "'start_frame' looks like a time"),
+        ("clipstart,clipend", ".5,2", "'clipstart' looks like a time"),
         ("from,to", "1,2", "'from' looks like a time"),
         ("start,offset", "1,2", "'offset' looks like a time"),
         ("start,length", "1,2", "'length' looks like a time"),
@@ -266,3 +270,45 @@ def test_manifests_are_told_from_transcript_files(name, text, expected):
 def test_the_current_folder_is_listed_only_if_it_is_the_corpus():
     Path("text").touch()
     assert (corpus_files(".", ()), corpus_files("", ())) == ({Path("text")}, set())
+
+
+@pytest.mark.parametrize("names", ["A B", "0 1", "1 2", "left RIGHT"])
+def test_a_manifest_may_name_channels(names):
+    soundfile.write("call.wav", np.full((160, 2), [0.25, 0.5]), 16000)
+    Path("m.csv").write_text("path,channel\n" + "".join(f"call.wav,{n}\n" for n in names.split()))
+    heard = {u.id: read_audio(u, 16000)[0] for u in open_corpus("m.csv").utterances}
+    assert heard == {"call-0": 0.25, "call-1": 0.5}
+
+
+def test_a_lone_channel_1_is_ambiguous_unless_the_audio_is_mono():
+    soundfile.write("call.wav", np.zeros((160, 2)), 16000)
+    Path("m.csv").write_text(f"path,channel\ncall.wav,1\n{CLIP},1\n")
+    stereo, mono = open_corpus("m.csv").utterances
+    assert len(read_audio(mono, 16000)) == soundfile.info(CLIP).frames
+    with pytest.raises(InputError, match="first or its second"):
+        read_audio(stereo, 16000)
+
+
+@pytest.mark.parametrize(
+    "row", ['a|"No. 1, he|"Number one, he', 'a|"Number one, he', 'a.wav|"Number one, he|7']
+)
+def test_ljspeech(data, row):
+    for saved in saved_variously(row + "\n"):
+        (data / "metadata.csv").write_bytes(saved)
+        for name in (data, data / "metadata.csv"):
+            assert is_corpus(str(name))
+            assert described(name) == [("a", "data/wavs/a.wav", '"Number one, he', None)]
+
+
+def test_speechbrains_json_has_a_row_under_each_id(data):
+    part = {"file": "{data_root}/clips/b.wav", "start": 8000, "stop": 24000}
+    rows = {
+        "u1": {"wav": "{data_root}/clips/a.wav", "length": 2.99, "words": "YES"},
+        "u2": {"wav": part, "words": "NO", "spk_id": "s"},
+    }
+    (data / "m.json").write_text(json.dumps(rows, indent=2))
+    assert is_corpus("data/m.json") and spans(data / "m.json") == [(0, None), (0.5, 1.5)]
+    assert described(data / "m.json") == [
+        ("u1", "data/clips/a.wav", "YES", None),
+        ("u2", "data/clips/b.wav", "NO", "s"),
+    ]

@@ -43,6 +43,11 @@ def saved(reference, hypothesis):
         ("u 1 0.50 0.2 so\nu 1 0.49 0.3 it", "so it (u)", [0, 0, 0, 2]),
         ("hello world", "yellow world", [1, 0, 0, 2]),
         ("ann good day\nbob sit down", "bob sat down\nann good day", [1, 0, 0, 4]),
+        ("one good day\ntwo sit down", "one good day\ntwo sat down", [1, 0, 0, 4]),
+        ("A good day\nB sit down", "A good day\nB sat down", [1, 0, 0, 4]),
+        ("spk-a good day\nspk-b sit down", "spk-a good day\nspk-b sat down", [1, 0, 0, 4]),
+        ("u1 good day (laughs)", "u1 good way (laughs)", [1, 0, 0, 3]),
+        ("path,text\nclips/u1.wav,good day", "u1 good way", [1, 0, 0, 2]),
         ("ann good day", "good way (ann)", [1, 0, 0, 2]),
     ],
 )
@@ -103,3 +108,26 @@ def test_an_underscore_may_stand_for_a_space(run):
 
 def test_clips_named_for_their_words_are_not_taken_for_lines(refused):
     assert "may have no ids" in refused(*saved("yes yes\nno no", "yes yes\nno now"))
+
+
+def test_words_are_ids_if_they_are_many_or_a_line_is_missing(run):
+    text = "".join(f"take{letter} good day\n" for letter in "qwertyuiopasdfghjklz")
+    assert counts(run(*saved(text, text))) == [0, 0, 0, 40]
+    command = saved("intro good day\noutro sit down", "outro sit down")
+    assert counts(run(*command, status=3)) == [0, 2, 0, 4]
+
+
+def test_words_of_one_letter_may_start_sentences(refused):
+    assert "may have no ids" in refused(*saved("a cat sat\ni am home", "a cat sat\ni am gone"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"id": "u1", "text": "good day", "prediction": "good way"}',
+        '{"id": "u1", "ref": "good day", "hyp": "good way"}',
+        "id,text,predicted\nu1,good day,good way",
+    ],
+)
+def test_a_file_with_both_sides_is_not_scored_against_itself(run, text):
+    assert counts(run(*saved(text, text))) == [1, 0, 0, 2]

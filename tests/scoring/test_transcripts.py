@@ -20,6 +20,10 @@ def each_saving(text):
     [
         "u1 it (is) so\nu2\n",
         "id\ttext\nu1\tit (is) so\nu2\t\n",
+        "utt_id hyp\nu1 it (is) so\nu2\n",
+        "name,text\nu1,it (is) so\nu2,\n",
+        "sep=;\nu1;it (is) so\nu2;\n",
+        '"sep=,"\nu1,it (is) so\nsep=,\nu2,\n',
         "id text\nu1 it (is) so\nu2\n",
         "u1\tit (is) so\nu2\t\n",
         "u1,it (is) so\nu2,\n",
@@ -76,6 +80,9 @@ def test_kaldi_text_that_is_like_another_format(text):
         ("a.tsv", "0\tu2\tgood day\n1\tu1\tbad day\n", "add a header"),
         ("a", '{"id": 1, "text": "a", "pred_text": "a"}\n{"id": 2, "text": "a"}', "2 has no"),
         ("a.csv", "id,speaker\nu1,ann\n", "no header names the id and the text"),
+        ("a.csv", "clip,label\nu1,yes\n", "no header names the id and the text"),
+        ("a.csv", "reference,hypothesis\nyes,no\n", "no header names the id and the text"),
+        ("a", "id speaker text\nu1 ann yes\n", "use tabs"),
         ("a", "u1 a\nu1 b\n", "duplicate ids"),
     ],
 )

@@ -27,6 +27,8 @@ def each_saving(text):
         "read\t1\t0.04\t2.5\t1\tR IY1 D\nread\tR EH1 D\n",
         ",word,count,phones\n0,read,7,R IY1 D\n1,read,2,R EH1 D\n",
         '"read"\t"R IY1 D"\n"read"\t"R EH1 D"\n',
+        "Lexicon\n\nread,R IY1 D\nread,R EH1 D\n",
+        "word pronunciation\nread 1.0e+00 R IY1 D\nread 2.5e-01 R EH1 D\n",
         "read;1;R IY1 D\nread;0,5;R EH1 D\n",
         "read;R IY1 D;\nread;R EH1 D;\n",
     ],
@@ -50,6 +52,8 @@ def test_lexicon_phonemes_allow_for_case_and_stress():
         "New York:2.5\nroute 66\n",
         "phrase\tbonus\nNew York\t2.5\nroute 66\t\n",
         '"New York";2,5\nroute 66;\n',
+        "My hotwords:\n\nNew York|2.5\nroute 66\n",
+        "phrase\nNew York:2.5\nroute 66\n",
         "# names\nNew York, 2.5\nroute 66 : 5\n",
     ],
 )
@@ -96,6 +100,8 @@ def test_a_few_rows_of_a_long_list_may_have_bonuses():
     "text",
     [
         "hullo 40\n",
+        "hullo 4\nworld 3\nmeet at 10:30\n",
+        "hullo=4\n",
         "40,hullo\n",
         "40\thullo\n",
         "hullo,40,name\n",

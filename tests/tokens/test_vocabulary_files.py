@@ -54,7 +54,7 @@ def test_kinds_of_token():
     assert Vocabulary(["_", "|", "aa", "b", "h#"]).kind == "phonemes"
     assert Vocabulary(["_", "|", "ɪ", "ʃ", "aʊ"]).kind == "phonemes"
     assert Vocabulary(["<pad>", "<s>", "|", "A", "B"]).kind == "characters"
-    with pytest.raises(InputError, match="`token_kind`"):
+    with pytest.raises(InputError, match="`kind`"):
         Vocabulary(["_", "|", "a", "sch", "e", "i"])
     with pytest.raises(InputError, match="`boundary`"):
         Vocabulary("_| a")

@@ -97,7 +97,7 @@ def _with_flags(message: str) -> str:
         for command in getattr(group, "commands", {name: group}).values()
         for option in reversed(command.params)
         if isinstance(option, click.Option)
-    }
+    } | {"kind": "--token-kind"}
     return _PARAMETER.sub(
         lambda found: (
             " ".join(filter(None, [flags[found[1]], found[2]])) if found[1] in flags else found[0]

@@ -7,10 +7,10 @@ from pathlib import Path
 from ..errors import InputError
 from ..files.paths import PACKAGE
 from ..files.reading import mend
-from . import folder, kaldi, librispeech, manifest, text_csv
+from . import folder, kaldi, librispeech, ljspeech, manifest, text_csv
 from .utterance import Corpus, Utterance
 
-LAYOUTS = (kaldi, text_csv, manifest, librispeech, folder)  # the first that matches is used
+LAYOUTS = (kaldi, text_csv, ljspeech, manifest, librispeech, folder)  # the first match is used
 
 
 def open_corpus(name: str, root: Path | None = None) -> Corpus:
@@ -35,7 +35,9 @@ def is_corpus(name: str) -> bool:
     path = Path(name)
     if name in (*librispeech.SPLITS, "demo") or not path.exists():
         return True
-    return folder.matches(path) or text_csv.matches(path) or manifest.lists_audio(path)
+    return any(
+        layout.matches(path) for layout in (folder, text_csv, ljspeech)
+    ) or manifest.lists_audio(path)
 
 
 def corpus_files(name: str, utterances: Iterable[Utterance]) -> set[Path]:

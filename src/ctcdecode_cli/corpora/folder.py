@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
+from ..files.naming import AUDIO_SUFFIXES
 from ..files.reading import read_text
 from .locations import name_by_path
-from .utterance import AUDIO_SUFFIXES, Utterance
+from .utterance import Utterance
 
-_TIMIT_SAMPLES = re.compile(r"\A0 \d{5,6} (?=\D)")  # where the sentence starts and ends
+_TIMIT_SAMPLES = re.compile(r"\A0 \d{4,7} (?=\D)")  # where the sentence starts and ends
 _OUR_OUTPUT = re.compile(  # how each format starts, should it be saved as a .txt
     r"""
     .*\ \ \(model:\ .*\)$

@@ -1,8 +1,5 @@
 """LibriSpeech: its splits by name, and any folder laid out like one."""
 
-import shutil
-import tarfile
-import tempfile
 from pathlib import Path, PurePosixPath
 
 from ..errors import InputError
@@ -82,6 +79,10 @@ def _install(folder: Path, root: Path) -> None:
 
 def _extract(archive: Path, folder: Path) -> None:
     """Unpack the split's plain files, and nothing else, then move them into place in one step."""
+    import shutil
+    import tarfile
+    import tempfile
+
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".unpacking-") as scratch:
         unpacked = Path(scratch, folder.name)
         unpacked.mkdir()

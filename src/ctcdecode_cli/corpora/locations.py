@@ -31,9 +31,14 @@ def locate(base: Path, written: str) -> Path:
 
 
 def name_by_path(utterances: list[Utterance]) -> list[Utterance]:
-    """Make ids out of file names: with folders, suffixes and times only if they are needed."""
+    """Make ids out of file names: with folders, suffixes, times and channels if need be."""
     if len({utterance.id for utterance in utterances}) == len(utterances):
         return utterances
     starts = [u.start if u.end else None for u in utterances]
     ids = ids_from_paths([u.path for u in utterances], starts)
+    if len(set(ids)) < len(ids):
+        ids = [
+            i + f"-{u.channel}" * (u.channel is not None)
+            for i, u in zip(ids, utterances, strict=True)
+        ]
     return [replace(u, id=name) for u, name in zip(utterances, ids, strict=True)]

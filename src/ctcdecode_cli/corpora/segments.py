@@ -10,8 +10,8 @@ from ..errors import InputError, first_line
 from ..files.tables import plain
 
 _ROLES = {
-    "start": "start|begin|beginning|offset|onset|tmin|xmin",
-    "end": "end|stop|tmax|xmax",
+    "start": "start|beg|begin|beginning|stime|btime|offset|onset|tmin|xmin",
+    "end": "end|stop|etime|tmax|xmax",
     "duration": "duration|dur",
 }
 _HEADING = re.compile(
@@ -20,8 +20,8 @@ _HEADING = re.compile(
     + ")(?:time)?(?:in)?(?:s|secs?|seconds?|(?P<ms>ms|msecs?|millis|milliseconds)|(?P<n>samples?))?"
 )
 _LIKE_A_TIME = re.compile(
-    r"\b(start|begin|stop|finish|offset|onset|timestamp|timecode)"
-    r"|\b(end(s|ed|ing|pos|frame)?|times?|from|to|t[012])\b"
+    r"start|begin|offset|\b(stop|finish|onset|timestamp|timecode)"
+    r"|\b(end(s|ed|ing|pos|frame)?|times?|from|to|st|et|t[012])\b"
 )
 _DATE = re.compile(r"\d+([-/.])\d+\1\d|\d{10}")
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:\.\d+)?)")
@@ -57,7 +57,7 @@ class TimeColumns:
     def span(self, cells: Sequence[str], audio: Path) -> Span:
         """A duration alone only describes the file, and one of 0 reaches its end, as in NeMo."""
         for i in self.unknown:
-            if i < len(cells) and cells[i][:1].isdigit() and not _DATE.match(cells[i]):
+            if i < len(cells) and cells[i].lstrip(".")[:1].isdigit() and not _DATE.match(cells[i]):
                 raise InputError(
                     f"the column {self.header[i][:40]!r} looks like a time, and is not understood; "
                     "give only start and end, in seconds, or rename it if it is something else"

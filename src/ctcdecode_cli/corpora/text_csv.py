@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 
 from ..errors import InputError
+from ..files.naming import AUDIO_SUFFIXES
 from ..files.tables import Shape, read_table
 from . import manifest
-from .utterance import AUDIO_SUFFIXES, Utterance
+from .utterance import Utterance
 
 _NAMES = {"path": manifest.NAMES["path"] + " name id", "text": manifest.NAMES["text"]}
 _NAME = re.compile(r"[^\t,;|]+")

@@ -6,10 +6,7 @@ from pathlib import Path
 
 from ..errors import InputError, some
 
-AUDIO_SUFFIXES = (
-    ".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".sph", ".aif", ".aiff", ".au", ".caf",
-    ".w64", ".m4a", ".mp4", ".aac", ".webm", ".mka",
-)  # fmt: skip
+FIRST_OR_SECOND = -1  # a channel 1, where nothing shows whether the count starts at 0 or 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,11 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+AUDIO_SUFFIXES = (
+    ".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".sph", ".aif", ".aiff", ".au", ".caf",
+    ".w64", ".m4a", ".mp4", ".aac", ".webm", ".mka",
+)  # fmt: skip
+
 
 def ids_from_paths(paths: Sequence[Path], starts: Sequence[float | None]) -> list[str]:
     """The files' names, with folders, suffixes and segments' starts only if they are needed."""

@@ -20,6 +20,8 @@ SEPARATORS = "\t,;|"
 SUFFIXES = {".csv": ",", ".tsv": "\t", ".psv": "|"}
 
 _FIRST_ROWS = 50
+_LONGEST_HEADING = 30
+_EXCEL_HINT = re.compile(r'^\ufeff?"?sep=.?[",;\t ]*$', re.MULTILINE)
 _WHOLLY_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 Row = tuple[int, list[str]]  # the number of the line on which it starts, and its cells
@@ -63,9 +65,8 @@ def read_table(
     `names` gives each column's possible headings, best first, in `plain` form with spaces between.
     A header names all the `needed` columns. A space among `separators` means any white space.
     """
-    lines = (read_text(path) if text is None else text).split("\n")
-    if re.fullmatch("sep=.", lines[0]):  # a hint to Excel
-        lines[0] = ""
+    text = read_text(path) if text is None else text
+    lines = (_EXCEL_HINT.sub("", text) if "sep=" in text else text).split("\n")
     if comments:
         lines = ["" if line.startswith(comments) else line for line in lines]
     usual = SUFFIXES.get(suffix(path))
@@ -89,16 +90,21 @@ def read_table(
 
 
 def find_header(
-    lines: list[str],
+    lines: Iterable[str],
     names: Mapping[str, str],
     needed: Collection[str],
     separators: str = SEPARATORS,
 ) -> tuple[int, Table] | None:
     """The number of the line near the top that names the most columns, and a table with no rows."""
+    first = list(
+        islice(((n, line) for n, line in enumerate(lines, 1) if line.strip(",; \t")), _FIRST_ROWS)
+    )
     headers = [
-        (line, Table(separator, cells, columns, []))
+        (number, Table(separator, cells, columns, []))
         for separator in separators
-        for line, cells in islice(_loose_rows(lines, separator), _FIRST_ROWS)
+        for number, line in first
+        if separator in line or separator == " " or len(line) < _LONGEST_HEADING
+        for _, cells in _loose_rows([line], separator)
         if (columns := find_columns(cells, names)) and columns.keys() >= set(needed)
     ]
     return max(headers, key=lambda found: len(found[1].columns), default=None)

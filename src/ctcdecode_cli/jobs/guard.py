@@ -6,8 +6,9 @@ from itertools import chain
 from pathlib import Path
 
 from ..corpora import corpus_files, is_corpus, open_corpus
-from ..corpora.utterance import AUDIO_SUFFIXES, Utterance
+from ..corpora.utterance import Utterance
 from ..errors import InputError
+from ..files.naming import AUDIO_SUFFIXES
 from .options import Request
 
 

@@ -34,7 +34,7 @@ def load_model(
     hugging_face = _is_hugging_face(name)
     if not hugging_face and (blank, boundary, kind) != (None, None, None):
         raise InputError(
-            f"the tokens of {name} are fixed; leave out `blank`, `boundary` and `token_kind`"
+            f"the tokens of {name} are fixed; leave out `blank`, `boundary` and `kind`"
         )
     path = None if hugging_face else checkpoint_path(name)
     import_torch()

@@ -6,14 +6,23 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from string import ascii_lowercase
 from urllib.parse import unquote
 
 from ..errors import InputError, some
+from ..files.naming import AUDIO_SUFFIXES
 from . import nist
 from .results import same_run
 from .transcripts import Transcripts, by_line, read_transcripts
 
 log = logging.getLogger(__name__)
+
+_MANY_LINES = 20
+_ORDERS = (
+    list(ascii_lowercase),
+    ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"],
+    ["first", "second", "third", "fourth", "fifth"],
+)
 
 
 def read_hypotheses(paths: Sequence[Path], format: str | None = None) -> Transcripts:
@@ -87,8 +96,12 @@ def match_ids(wanted: Collection[str], given: Collection[str]) -> dict[str, str]
 
 
 def _loosely(name: str) -> str:
-    """sclite ignores the case of ids, and other writers put `_` for what trn cannot hold."""
-    return re.sub(r"[\s();]", "_", unquote(name)).casefold()
+    """sclite ignores the case of ids, and other writers put `_` for what trn cannot hold.
+
+    An audio file's path stands for its name, which is its id in a corpus.
+    """
+    name = re.sub(r"[\s();]", "_", unquote(name)).casefold()
+    return Path(name).stem if name.endswith(AUDIO_SUFFIXES) else name
 
 
 def _unique(names: Collection[str], key: Callable[[str], str]) -> dict[str, str]:
@@ -144,7 +157,7 @@ def _have_no_ids(references: Transcripts, hypotheses: Transcripts) -> bool:
     if "lines" in (references.format, hypotheses.format):
         return True
     said, heard = ([name.casefold() for name in side.texts] for side in (references, hypotheses))
-    if sorted(said) == sorted(heard) and said != heard:
+    if said != heard and sorted(said) == sorted(heard):  # the same ids in another order
         return False
     words = {
         word
@@ -158,10 +171,22 @@ def _have_no_ids(references: Transcripts, hypotheses: Transcripts) -> bool:
         return True
     if len(said) == len(heard) and set(said).isdisjoint(heard):
         return True
+    if set(heard) < set(said) and len(references.lines or ()) != len(hypotheses.lines or ()):
+        return False  # they cannot be paired by line
+    if _are_like_ids(said):
+        return False
     raise InputError(
-        f"the lines may have no ids, or ids such as {some(said, 2)}; "
+        f"the lines may have no ids, or ids such as {some(references.texts, 2)}; "
         "say which with `transcript_format=lines` or `transcript_format=kaldi`"
     )
+
+
+def _are_like_ids(names: list[str]) -> bool:
+    """Whether different first words are too many, or too regular, to start sentences."""
+    if len(names) < 2:
+        return False
+    counts_off = any(names == order[: len(names)] for order in _ORDERS)
+    return len(names) >= _MANY_LINES or counts_off or all("-" in name for name in names)
 
 
 def _pair_by_line(said: list[str], heard: list[str]) -> tuple[Transcripts, Transcripts]:

@@ -12,10 +12,12 @@ from ..files.naming import ids_from_paths
 from ..files.reading import read_text
 from ..files.tables import (
     SUFFIXES,
+    Row,
     Shape,
     Table,
     filled_lines,
     find_columns,
+    find_header,
     read_table,
     split_keys,
     suffix,
@@ -29,14 +31,23 @@ FORMATS = ("kaldi", "lines", "table", "json", "trn", "ctm", "stm")
 _BY_SUFFIX = dict.fromkeys(SUFFIXES, "table") | {".jsonl": "json"}
 _BY_SUFFIX |= {f".{name}": name for name in ("json", "trn", "ctm", "stm")}
 _FIRST_ROWS, _TITLE_ROWS = 200, 10
-_ID_HEADINGS = "id utteranceid uttid utterance utt segmentid key filename file path audio"
+_ID_HEADINGS = (
+    "id utteranceid uttid utterance utt segmentid key name filename wavfilename file path filepath "
+    "audiofilepath audiopath audio wav"
+)
 _SPEAKER_HEADINGS = "speaker speakerid spkid spk"
 _TEXT_HEADINGS = "text sentence transcript transcription"
 _SIDE_HEADINGS = {
-    "reference": "reference ref",
-    "hypothesis": "hypothesis hyp predtext prediction pred",
+    "reference": "reference ref referencetext reftext groundtruth",
+    "hypothesis": "hypothesis hyp hypothesistext hyptext predtext prediction pred predicted "
+    "predictedtext",
 }
-_ID_MARK = re.compile(r"[\d_/]|\w\.\w{3,4}$|^[a-z]$")  # what a sentence's first word seldom has
+_ANY_HEADING = {
+    "any": " ".join([_ID_HEADINGS, _SPEAKER_HEADINGS, _TEXT_HEADINGS, *_SIDE_HEADINGS.values()])
+}
+# What a sentence's first word seldom has
+_ID_MARK = re.compile(r"[\d_/]|\w\.\w{3,4}$|^[a-hj-z]$|^utt.?$")
+_ID_THEN_ASIDE = re.compile(r"[A-Za-z_-]+\d\S*\s.*\([a-z]{3,}\)")
 _TABLE_ROW = re.compile(
     r'"?[\w./-]+"?[,;|](?! )|"?[a-z.-]*[\d_/][\w./-]*"?[,;|]'  # `ann,yes`, but not `Well, yes`
     r'|[^\t "]*[ "][^\t]*\t',  # a tab after an id that Kaldi text could not have
@@ -70,7 +81,7 @@ def read_transcripts(
     if format in ("ctm", "stm"):
         read = nist.read_ctm if format == "ctm" else nist.read_stm
         return _from_recordings(read(path, text), format)
-    if format == "table" or (not format and _starts_as_a_table(path, first, side)):
+    if format == "table" or (not format and _starts_as_a_table(first, side)):
         return _from_table(path, text, side) if first else Transcripts(format=format)
     if format == "lines":
         return by_line(text.removesuffix("\n").split("\n"))
@@ -89,7 +100,8 @@ def _most(rows: Sequence[str], fits: Callable[[str], object]) -> bool:
 def _by_first_rows(first: list[str]) -> str | None:
     if re.match(r'(\[\s*)?\{\s*"', "".join(first[:3])):
         return "json"
-    if _most(first, nist.TRN_END.search):
+    # In `u1 good day (laughs)` the id is at the start.
+    if _most(first, nist.TRN_END.search) and not _most(first, _ID_THEN_ASIDE.fullmatch):
         return "trn"
     # Kaldi text of spoken digits, `u1 4 0 7 1`, has this shape, but no fraction or repeated id.
     names = [row.split(None, 1)[0] for row in first]
@@ -113,7 +125,14 @@ def _starts_with_ids(first: list[str]) -> bool:
 def _from_plain_text(path: Path, text: str, has_ids: bool) -> Transcripts:
     """If the first fields may be ids or words, `pairing` settles it with the other file."""
     rows = filled_lines(text)
-    if len(find_columns(next(iter(split_keys(rows)), ()), _headings("hypothesis"))) == 2:
+    first = "".join(rows[:1]).split(None, 9)
+    if (
+        len(first) > 1
+        and all(map(_is_heading, first))
+        and "id" in find_columns(first[:1], _headings("hypothesis"))
+    ):
+        if len(first) > 2:
+            raise InputError(f"{path}: spaces cannot separate {len(first)} columns; use tabs")
         rows, has_ids = rows[1:], True
     texts = dict(split_keys(rows))
     if len(texts) < len(rows) and has_ids:
@@ -131,22 +150,31 @@ def _headings(side: str) -> dict[str, str]:
     return {"id": _ID_HEADINGS, "speaker": _SPEAKER_HEADINGS, "text": text}
 
 
-def _read_table(path: Path, text: str, side: str, headerless: Shape | None = None) -> Table | None:
-    needed, comments = ("id", "text"), (";;", "# ")
-    return read_table(path, _headings(side), needed, headerless, text=text, comments=comments)
+def _is_heading(cell: str) -> bool:
+    return bool(find_columns([cell], _ANY_HEADING))
 
 
-def _starts_as_a_table(path: Path, first: list[str], side: str) -> bool:
+def _starts_as_a_table(first: list[str], side: str) -> bool:
     if _most(first, _TABLE_ROW.match) or any(row.count("\t") > 1 for row in first):
         return True
-    return any(_read_table(path, row, side) for row in first[:_TITLE_ROWS])
+    is_hinted = "".join(first[:1]).startswith(("sep=", '"sep='))
+    return is_hinted or bool(find_header(first[:_TITLE_ROWS], _headings(side), ("id", "text")))
+
+
+def _may_be_a_header(rows: list[Row]) -> bool:
+    """Whether the first row has a usual heading, or has only single words above a column of ids."""
+    first, *others = (cells for _, cells in rows[:_TITLE_ROWS])
+    if len(first[0]) == 1 or re.search(r"\d", first[0]):
+        return False
+    above_ids = others and all(re.search(r"\d", cells[0]) for cells in others)
+    single_words = len(first) > 1 and all(len(cell.split()) == 1 for cell in first)
+    return any(map(_is_heading, first)) or bool(above_ids and single_words)
 
 
 def _from_table(path: Path, text: str, side: str) -> Transcripts:
-    table = _read_table(path, text, side, Shape("an id and a text", lambda cells: cells[0]))
-    if not table or (
-        not table.header and "id" in find_columns(table.rows[0][1][:1], _headings(side))
-    ):
+    shape, comments = Shape("an id and a text", lambda cells: cells[0]), (";;", "# ")
+    table = read_table(path, _headings(side), ("id", "text"), shape, text=text, comments=comments)
+    if not table or (not table.header and _may_be_a_header(table.rows)):
         raise InputError(f"{path}: no header names the id and the text; add one such as `id,text`")
     if not table.header:
         table = replace(table, columns=_unnamed_columns(path, table))
@@ -205,8 +233,9 @@ def _from_json(path: Path, text: str, side: str) -> Transcripts:
         numbered = list(read_objects(path, text))
         rows, ids = [row for _, row in numbered], _json_ids(path, numbered)
     # Beside NeMo's "pred_text", "text" is the reference, and must not stand in for a missing one.
-    keys = (side, "pred_text") if side == "hypothesis" else (side,)
-    key = next((key for key in keys if any(key in row for row in rows)), "text")
+    keys = list({key: None for row in rows for key in row})
+    columns = find_columns(keys, _headings(side))
+    key = keys[columns["text"]] if "text" in columns else "text"
     pairs = []
     for name, row in zip(ids, rows, strict=True):
         found = row.get(key)

@@ -17,11 +17,15 @@ _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _BONUS = re.compile(rf"{_NUMBER}|[-+]?(?:nan|inf)")
 _ENDS_IN_CLOCK_TIME = re.compile(r"(?<![\d.,:])(?:[01]?\d|2[0-4])(?::[0-5]\d){1,2}$")
 _INNER_COMMA = re.compile(r"(?<=\d),(?=\d{3}\b)|(?<=\D:\d),(?=\d)")  # 10,000 and PHRASE:2,5
-_HOLDS_CELLS = re.compile(rf"\t|(?:^{_NUMBER} *[,;](?!\d))|(?:\D,|;) *{_NUMBER} *(?:$|[,;])")
+_HOLDS_CELLS = re.compile(rf"\t|(?:^{_NUMBER} *[,;|](?!\d))|(?:\D,|[;|=]) *{_NUMBER} *(?:$|[,;|])")
 _HOTWORD_NAMES = {
     "phrase": "hotword hotwords phrase phrases word words keyword keywords term text",
     "bonus": "bonus weight boost score",
 }
+# Any other first line could be an entry.
+_TITLE = r"(?i)\A(\s*)(?:my +)?(?:{})(?: +list)?:?[,;\t ]*(?=\n\s*\S)"
+_HOTWORD_TITLE = re.compile(_TITLE.format("hot ?words?|keywords|phrases?"))
+_LEXICON_TITLE = re.compile(_TITLE.format("lexicon|words? +(?:pronunciations?|phonemes|phones)"))
 _HOTWORD_ROW = Shape(
     "a phrase, quoted if it has a comma, and perhaps its bonus",
     lambda cells: (
@@ -38,7 +42,7 @@ _LEXICON_ROW = Shape(
     sparse=True,
 )
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
-_PROBABILITY = r"(?:[01](?:[.,]\d*)?|\.\d+|\d(?:\.\d+)?[eE]-\d+)"
+_PROBABILITY = r"(?:[01](?:[.,]\d*)?(?:[eE]\+?0+)?|\.\d+|\d(?:\.\d+)?[eE]-\d+)"
 # Kaldi and MFA may follow a pronunciation's probability with three numbers about silence.
 _PROBABILITIES = re.compile(
     rf"^({_PROBABILITY})(?:\s+{_PROBABILITY}(?:\s+{_NUMBER}){{2}})?\s+(?=\S)"
@@ -56,10 +60,11 @@ def parse_hotword(text: str) -> tuple[str, float]:
 
 def read_hotwords(path: Path) -> dict[str, float]:
     """A phrase a line, with any bonus after a colon or in a second column."""
-    text = _INNER_COMMA.sub("\0", read_text(path))  # which no text holds, so it can be put back
+    # Commas within numbers are hidden from the table reader as NUL, which no text holds.
+    text = _INNER_COMMA.sub("\0", _HOTWORD_TITLE.sub(r"\1", read_text(path)))
     names = _HOTWORD_NAMES
     table = read_table(
-        path, names, names, _HOTWORD_ROW, text=text, separators="\t;,", comments=_COMMENTS
+        path, names, names, _HOTWORD_ROW, text=text, separators="\t;,|", comments=_COMMENTS
     )
     if table and table.header:
         rows = [(n, [row.get("phrase", ""), row.get("bonus", "")]) for n, row in table.records()]
@@ -74,7 +79,7 @@ def read_hotwords(path: Path) -> dict[str, float]:
         hotwords[phrase] = value
     if not hotwords:
         raise InputError(f"{path} lists no hotwords; give one phrase on each line")
-    if not table and ":" not in text:
+    if not table and all(cells[0] in hotwords for _, cells in rows if ":" in cells[0]):
         _refuse_bonuses_after_spaces(path, list(hotwords))
     return hotwords
 
@@ -110,7 +115,7 @@ def read_lexicon(path: Path) -> list[tuple[str, Sequence[str]]]:
 
 def _lexicon_entries(path: Path) -> list[tuple[str, str]]:
     """Each word, and the rest of its row. With no header, a tab is only white space."""
-    text = read_text(path)
+    text = _LEXICON_TITLE.sub(r"\1", read_text(path))
     read = partial(read_table, path, _LEXICON_NAMES, _LEXICON_NAMES, text=text, comments=_COMMENTS)
     table = read(separators="\t") or read(_LEXICON_ROW, separators=",;")
     if table and table.header:

@@ -27,8 +27,11 @@ _NUMBER = re.compile(
     r"((?<![^\s(])[-−])?([$£])?([0-9]+(?:,[0-9]{3})*)(?:\.([0-9]+))?"
     rf"(?:(st|nd|rd|th|(?<=0)['’]?s)\b|\s+({'|'.join(SCALES)})\b)?"
 )
-# A digit straight after a letter, or a long number after a hyphen: but not COVID-19 or mid-1990s.
-_CODE = re.compile(r"[a-z][0-9]|[a-z](?<!mid)(?<!pre)(?<!post)-[0-9]{3}(?![0-9]*0'?s\b)")
+_CODE = re.compile(
+    r"[a-z][0-9]"
+    r"|[a-z](?<!mid)(?<!pre)(?<!post)-[0-9]{3}(?![0-9]*0'?s\b)"  # not COVID-19 or mid-1990s
+    r"|[a-z]-[0-9]+(?!(?:st|nd|rd|th|s)\b)[a-z]"  # not mid-19th
+)
 _RUN = re.compile(r"[a-z0-9-]+")
 
 

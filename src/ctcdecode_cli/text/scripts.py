@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
 
-_BLOCKS = re.compile(
+_BLOCKS = (  # slow to compile, so it is left for `re` to do when it is first needed
     "[\u0e00-\u0eff"  # Thai and Lao
     "\u0f00-\u109f\ua9e0-\ua9ff\uaa60-\uaadf"  # Tibetan, Myanmar and Tai Viet
     "\u1780-\u17ff\u1950-\u19df\u1a20-\u1aaf"  # Khmer, Tai Le, New Tai Lue and Tai Tham
@@ -22,13 +22,13 @@ _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 200, 20_000
 @cache
 def is_unspaced(character: str) -> bool:
     """Whether it is a letter or mark of a script written without spaces."""
-    if not _BLOCKS.match(character):
+    if not re.match(_BLOCKS, character):
         return False
     return unicodedata.category(character)[0] in "LM" or character == "〇"
 
 
 def has_unspaced(text: str) -> bool:
-    return not text.isascii() and _BLOCKS.search(text) is not None
+    return not text.isascii() and re.search(_BLOCKS, text) is not None
 
 
 def mostly_unspaced(texts: Iterable[str]) -> bool:

@@ -74,7 +74,8 @@ def find_blank(tokens: Sequence[str], wins: Wins, presumed: int | None = None) -
     rival = rival_blank(tokens, wins, presumed)
     if rival is not None:
         # A letter, or a marker beside `<blank>`, suggests that the columns have shifted.
-        shifted = tokens[rival].isalnum() or any(says_blank(tokens[i]) for i in found)
+        is_text = tokens[rival].isalnum() or tokens[rival] in ("'", " ")
+        shifted = is_text or any(says_blank(tokens[i]) for i in found)
         if shifted and rival not in named_blanks(tokens):
             raise contradiction(tokens, rival)
         return rival

@@ -22,7 +22,7 @@ def find_kind(tokens: Sequence[str], has_boundary: bool) -> Kind:
         return "subwords"
     if any(token.endswith("@@") and len(token) > 2 for token in tokens):
         raise InputError(
-            "subwords that end in @@ cannot be joined; `token_kind=phonemes` keeps them apart"
+            "subwords that end in @@ cannot be joined; `kind=phonemes` keeps them apart"
         )
     if mostly_arpabet(tokens):
         return "phonemes"
@@ -63,5 +63,5 @@ def _joins(character: str) -> bool:
 def _unsettled(tokens: Sequence[str]) -> InputError:
     return InputError(
         f"tokens such as {some(tokens, 3)} could be phonemes or parts of words; "
-        "say which with `token_kind`"
+        "say which with `kind`"
     )

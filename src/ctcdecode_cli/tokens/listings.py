@@ -46,13 +46,20 @@ def read_listing(
     with about(path):
         if rows:
             return _from_table(rows, columns)
-        if any(map(_COMMENT.match, lines)):  # DeepSpeech's alphabet, whose blank comes last
+        if _has_comments(lines):  # DeepSpeech's alphabet, whose blank comes last
             lines = _filled(lines) if " " in lines else list(filter(None, lines))
             tokens = _tokens([line for line in lines if line[0] != "#"])
             tokens = ["#" if token == "\\#" else token for token in tokens]
             unlisted = blank is None and not named_blanks(tokens) and columns != len(tokens)
             return Listing(tokens + ["<blank>"] * unlisted)
         return Listing(_from_lines(text.strip("\n").split("\n"), columns, blank, wins))
+
+
+def _has_comments(lines: list[str]) -> bool:
+    """`#word` may be a token, but not in a list that is otherwise of single characters."""
+    long = [line for line in lines if len(line.strip()) > 1 and line != "\\#"]
+    only_comments = bool(long) and all(re.match(r"#[^#\d]", line) for line in long)
+    return only_comments or any(map(_COMMENT.match, long))
 
 
 def _speechbrain_pairs(lines: list[str]) -> list[tuple[str, int]]:

@@ -29,6 +29,11 @@ def read_json_listing(path: Path, text: str, columns: int | None, language: str 
     settings = beside("special_tokens_map.json") | beside("tokenizer_config.json")
     config = beside("config.json")
     added = beside("added_tokens.json")
+    if isinstance(described := settings.get("added_tokens_decoder"), dict):
+        contents = {i: t.get("content") for i, t in described.items() if isinstance(t, dict)}
+        added = _by_token(contents) | added
+    if isinstance(value, dict):
+        value = _by_token(value) or value
     if isinstance(value, dict) and isinstance(value.get("model"), dict):
         value = _from_tokenizer(value)
     elif isinstance(value, dict) and value and all(isinstance(v, dict) for v in value.values()):
@@ -58,6 +63,12 @@ def read_json_listing(path: Path, text: str, columns: int | None, language: str 
         names.get("pad_token"),
         names.get("word_delimiter_token"),
     )
+
+
+def _by_token(by_column: dict[str, Any]) -> dict[str, int]:
+    """An object from column to token, turned round. Empty if it is not such."""
+    fits = all(i.isdecimal() and len(i) < 9 and isinstance(t, str) for i, t in by_column.items())
+    return {token: int(i) for i, token in by_column.items()} if fits else {}
 
 
 def describe_tokenizer(

@@ -11,11 +11,11 @@ from typing import Any, BinaryIO
 import av
 
 from ...errors import InputError
-from .headers import CUT_SHORT, ogg_links
+from .headers import CUT_SHORT, joined_parts
 from .samples import Block
 
 _FRAME_SAMPLES = 1 << 15
-_STATE_THEIR_LENGTH = {"mp3", "mov", "matroska", "flac"}
+_STATE_THEIR_LENGTH = {"mp3", "mov", "matroska", "flac", "wv"}
 _SLACK_SECONDS = 0.25  # by which a whole file may fall short of the length that it states
 
 
@@ -54,10 +54,7 @@ def estimate_seconds(file: BinaryIO) -> float:
 
 def decode(file: BinaryIO, ignore_length: bool) -> Iterator[Block]:
     """The first audio track. With `ignore_length`, a WAV file is read to its end."""
-    file.seek(0)
-    # FFmpeg cannot follow a chain whose streams differ, so each is opened by itself.
-    is_ogg = file.read(4) == b"OggS"
-    for span in list(ogg_links(file)) if is_ogg else [range(file.seek(0, os.SEEK_END))]:
+    for span in joined_parts(file):  # FFmpeg cannot go on to a part whose format differs
         try:
             with _open(_Part(file, span), ignore_length=str(int(ignore_length))) as container:
                 yield from _blocks(_frames(container, _stated_seconds(container, file, span)))
@@ -122,7 +119,12 @@ def _frames(container: Any, stated_seconds: float) -> Iterator[Any]:
 
 def _blocks(frames: Iterator[Any]) -> Iterator[Block]:
     for (rate, *_), run in groupby(frames, lambda f: (f.rate, f.layout.name, f.format.name)):
-        to_float = av.AudioResampler("flt", frame_size=_FRAME_SAMPLES)
+        # A codec's frames are short, and converting each alone would take as long as decoding it.
+        waiting, to_float = av.AudioFifo(), av.AudioResampler("flt")
         for frame in chain(run, [None]):
-            for block in to_float.resample(frame):
-                yield rate, block.to_ndarray().reshape(block.samples, -1)
+            if frame is not None:
+                frame.pts = None
+                waiting.write(frame)
+            if waiting.samples >= (1 if frame is None else _FRAME_SAMPLES):
+                for block in to_float.resample(waiting.read()):
+                    yield rate, block.to_ndarray().reshape(block.samples, -1)

@@ -15,7 +15,7 @@ import soundfile
 from ...errors import InputError, about
 from ...files.paths import file_stamp
 from ..utterance import Utterance
-from .headers import CUT_SHORT, LOSSLESS, check_size
+from .headers import CUT_SHORT, LOSSLESS, check_size, joined_parts
 from .samples import BLOCK_SAMPLES, Block, Samples, convert
 from .spool import Spool
 
@@ -53,7 +53,9 @@ def stream_audio(utterance: Utterance, rate: int) -> Iterator[Samples]:
     """The audio in blocks of bounded size."""
     with _open(utterance) as (_, sound, ignore_length):
         path, channel = utterance.path, utterance.channel
-        if sound is not None:
+        if sound is not None and not (
+            sound.format == "FLAC" and _is_joined(path, file_stamp(path))
+        ):
             yield from convert(_read_plain(utterance, sound), rate, channel)
         elif not utterance.start and utterance.end is None:
             yield from _decode(path, ignore_length, rate, channel)
@@ -95,6 +97,13 @@ def _open_plain(path: Path) -> _Forward | None:
         return sound
     sound.close()
     return None
+
+
+@lru_cache(1024)
+def _is_joined(path: Path, stamp: object) -> bool:
+    """libsndfile would stop at the end of the first part."""
+    with path.open("rb") as file:
+        return len(joined_parts(file)) > 1
 
 
 def _read_plain(utterance: Utterance, sound: _Forward) -> Iterator[Block]:

@@ -1,15 +1,19 @@
 """Checking a container's sizes against the file. Decoders read half a file without complaint."""
 
+import mmap
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import BinaryIO, Literal, NamedTuple
 
 from ...errors import InputError
 
 CUT_SHORT = "the audio is cut short or corrupt; copy the file again"
+_JOINED = "it is several files end to end; join them with ffmpeg or sox"
 _UNKNOWN_SIZE = 0x7F000000  # programs that write to a pipe declare a little over this, or all ones
 _OGG_HEADER = 27  # bytes, of which the last counts the segment sizes that follow
+_FLAC_START = re.compile(rb"fLaC[\0\x80]\0\0\x22")  # the mark, then the first block's header
 
 
 class Layout(NamedTuple):
@@ -51,15 +55,31 @@ def check_size(file: BinaryIO, head: bytes) -> bool:
     unknown = _UNKNOWN_SIZE <= size <= 0x80001000 or 0xFFFF0000 <= size < 1 << 32 or size >> 62
     if start + size > length + 1 and not unknown:
         raise InputError(CUT_SHORT)
-    if head[:4] not in (b"RIFF", b"RF64") or not start or start + size + 8 >= length:
+    if head[4:8] == b"ftyp" and _has_two_movies(file, length):
+        raise InputError(_JOINED)
+    if not start or start + size + 8 >= length:
         return False
-    # A recorder that is stopped early leaves a size of zero, or the last one that it wrote.
     file.seek(start + size)
     after = file.read(9)
-    if after.startswith(b"RIFF"):
-        raise InputError("it is several WAV files end to end; join them with ffmpeg or sox")
+    if after.startswith(head[:4]):
+        raise InputError(_JOINED)
+    if head[:4] not in (b"RIFF", b"RF64"):
+        return False
+    # A recorder that is stopped early leaves a size of zero, or the last one that it wrote.
     is_chunk_or_tag = re.match(rb"(?s).?(ID3|TAG|APET|[ -~]{4}...\0)", after)
     return not is_chunk_or_tag and (not size or int.from_bytes(head[4:8], "little") + 8 != length)
+
+
+def _has_two_movies(file: BinaryIO, length: int) -> bool:
+    """An MP4 is a row of boxes, each starting with its size and name. FFmpeg plays one `moov`."""
+    at, names = 0, list[bytes]()
+    while at + 8 <= length and len(names) < 20 and b"moof" not in names:  # fragments do go on
+        file.seek(at)
+        header = file.read(16)
+        size = int.from_bytes(header[:4])
+        names.append(header[4:8])
+        at += (int.from_bytes(header[8:]) if size == 1 else size) or length
+    return names.count(b"moov") > 1
 
 
 def _declared_audio(file: BinaryIO, head: bytes, length: int) -> tuple[int, int]:
@@ -83,7 +103,20 @@ def _declared_audio(file: BinaryIO, head: bytes, length: int) -> tuple[int, int]
     return 0, 0
 
 
-def ogg_links(file: BinaryIO) -> Iterator[range]:
+def joined_parts(file: BinaryIO) -> list[range]:
+    """The bytes of each Ogg or FLAC file in one that was joined end to end; else all the bytes."""
+    file.seek(0)
+    mark, length = file.read(4), file.seek(0, os.SEEK_END)
+    if mark == b"OggS":
+        return list(_ogg_links(file))
+    if mark != b"fLaC":
+        return [range(length)]
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        later = [found.start() for found in _FLAC_START.finditer(data, 1)]
+    return [range(*ends) for ends in pairwise([0, *later, length])]
+
+
+def _ogg_links(file: BinaryIO) -> Iterator[range]:
     """The bytes of each stream in a chain. The last page must be whole, but need not end one."""
     length = file.seek(0, os.SEEK_END)
     start = at = file.seek(0)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ... import limits
 from ...errors import InputError
+from ..utterance import FIRST_OR_SECOND
 
 Samples = NDArray[np.float32]
 Block = tuple[int, Samples]  # a sample rate, and (samples, channels)
@@ -26,10 +27,14 @@ def convert(blocks: Iterable[Block], rate: int, channel: int | None = None) -> I
         limits.check_range("the sample rate", source_rate, *limits.SAMPLE_RATES)
         checked = (_check_level(samples) for _, samples in run)
         mono: Iterator[Samples]
-        if channel is not None and channel >= channels:
-            raise InputError(f"it has no channel {channel}, counting from 0; fix the segment")
-        if channel is not None or channels == 1:
-            mono = (samples[:, channel or 0] for samples in checked)
+        if channels == 1:  # a corpus may still name the side of the call that it was cut from
+            mono = (samples[:, 0] for samples in checked)
+        elif channel == FIRST_OR_SECOND:
+            raise InputError("channel 1 may be its first or its second; write A or B instead")
+        elif channel is not None:
+            if channel >= channels:
+                raise InputError(f"it has no channel {channel}, counting from 0; fix the segment")
+            mono = (samples[:, channel] for samples in checked)
         elif channels == 2:
             mono = _mix_stereo(checked, round(source_rate * _PHASE_SECONDS))
         else:
