@@ -10,8 +10,8 @@ from .options import Request, SearchOptions
 
 BUNDLED_LM = bundled_file("words.arpa.gz")
 # Chosen on dev-other. A wide beam is needed, since many words fit a few uncertain phonemes.
-_BEAM = {"beam_size": 256}
-_WEIGHTS = {"lm_weight": 0.8, "word_bonus": 0.0}
+_WITHOUT_LM = SearchOptions(words=True, lexicon="cmudict", beam_size=256)
+_WITH_LM = replace(_WITHOUT_LM, lm=BUNDLED_LM, lm_weight=0.8, word_bonus=0.0)
 
 
 def asks_for_words(request: Request) -> bool:
@@ -36,5 +36,4 @@ def settle_words(request: Request, vocabulary: Vocabulary) -> SearchOptions:
             )
     if not (vocabulary.is_arpabet and asks_for_words(request)):
         return replace(search, words=False)
-    lm = {} if search.lm or search.no_lm else {"lm": BUNDLED_LM, **_WEIGHTS}
-    return SearchOptions(**{"words": True, "lexicon": "cmudict", **_BEAM, **lm} | search.given())
+    return replace(_WITHOUT_LM if search.lm or search.no_lm else _WITH_LM, **search.given())
