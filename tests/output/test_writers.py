@@ -41,8 +41,8 @@ def test_the_paths_are_known_beforehand(format, output):
 
 
 def test_the_decisions_are_shown():
-    decisions = {"language": "en", "boundary": " ", "token_kind": "characters", "lm": None}
-    [path] = written("json", "a.json", ["a"], decisions=decisions)
+    decisions = {"language": "en", "boundary": " ", "token_kind": "characters"}
+    [path] = written("json", "a.json", ["a"], decisions=decisions | {"lm": None})
     assert json.loads(path.read_text())["decisions"] == decisions
     shown = result("a", decisions=decisions).settings
     assert shown.endswith(", language: en, boundary: ' ', token kind: characters")
