@@ -8,6 +8,10 @@ from common import in_turn, row, wav2vec2_set, word_lm
 import ctcdecode_cli
 
 
+def _score(beam):
+    return beam[-1]
+
+
 def run(settings):
     data, lm = wav2vec2_set(settings), word_lm(settings)
     words = [word for word in ctcdecode_cli.LanguageModel(lm).words if "<" not in word]
@@ -17,12 +21,17 @@ def run(settings):
     peers = ctcdecode_cli, ctc_beam_decoder, pyctcdecode
     decoders = [peer.build_ctcdecoder(labels, str(lm), words) for peer in peers]
     row("method", "us a frame: ours", "ctc-beam-decoder", "pyctcdecode", "ratios", "WERs")
-    for name in ("decode", "decode_beams"):
-        passes = [
-            lambda method=getattr(decoder, name): [method(m, hotwords=some) for m, some in calls]  # noqa: B008
-            for decoder in decoders
-        ]
-        results = [[r if isinstance(r, str) else r[0][0] for r in one()] for one in passes]
+    methods = {
+        "decode": lambda d, m, some: d.decode(m, hotwords=some),
+        "decode, the same five": lambda d, m, _: d.decode(m, hotwords=calls[0][1]),
+        "decode_beams, the best read": lambda d, m, some: d.decode_beams(m, hotwords=some)[0][0],
+        "decode_beams, all read": lambda d, m, some: max(
+            d.decode_beams(m, hotwords=some), key=_score
+        )[0],
+    }
+    for name, method in methods.items():
+        passes = [lambda d=d, f=method: [f(d, *call) for call in calls] for d in decoders]
+        results = [one() for one in passes]
         ours, *others = (1e6 * seconds / data.frames for seconds in in_turn(*passes, rounds=3))
         ratios = ", ".join(f"{other / ours:.1f}" for other in others)
         rates = ", ".join(f"{data.error_rate(texts):.2f}" for texts in results)

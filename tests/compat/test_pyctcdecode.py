@@ -70,6 +70,16 @@ def test_each_call_has_its_own_hotwords_and_parameters_can_be_reset(lm, caplog):
     assert decoder.decode(LOGITS) == "a cot"
 
 
+def test_beams_behave_as_a_list(lm):
+    beams = build_ctcdecoder(LABELS, lm).decode_beams(LOGITS)
+    first, count, rest = beams[0], len(beams), beams[1:]
+    assert (
+        beams == [first, *rest] == pickle.loads(pickle.dumps(beams)) == beams.copy() and count > 1
+    )
+    beams.sort(key=lambda beam: beam[-1])
+    assert beams.pop() == first and len(beams) == count - 1 and beams * 1 == beams
+
+
 def test_the_lms_state_carries_over(lm):
     decoder, word = build_ctcdecoder(LABELS, lm), frames("c a/o t")
     state = decoder.decode_beams(frames("a"))[0][1]

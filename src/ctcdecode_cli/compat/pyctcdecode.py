@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 from collections.abc import Collection, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,14 +15,15 @@ from ..files.writing import write_atomically, write_text
 from ..hypothesis import Hypothesis
 from ..lm.model import LanguageModel
 from ..tokens.vocabulary import Vocabulary
+from .beams import Beams
 from .labels import alphabet_of, vocabulary_of
 
 LmState = tuple[str, ...] | None  # the last words, which are all that an n-gram model remembers
-WordFrames = list[tuple[str, tuple[int, int]]]
 FilePath = str | os.PathLike[str]
 
 _ALPHA, _BETA, _UNKNOWN_OFFSET = 0.5, 1.5, -10.0
 _COST_PER_OFFSET = 1.5 / _UNKNOWN_OFFSET  # so that its default stands for ours
+_TOKEN_LOGP = -5.0
 _PADDING = -100
 
 log = logging.getLogger(__name__)
@@ -46,8 +48,8 @@ def build_ctcdecoder(
 class BeamSearchDecoderCTC:
     """Made by `build_ctcdecoder`, `load_from_dir` or `load_from_hf_hub`.
 
-    `pool`, `token_min_logp` and `prune_history` are accepted and not used: batches run on threads,
-    and the search skips only the tokens that cannot enter the beam.
+    `pool` and `prune_history` are accepted and not used: batches run on threads, and prefixes are
+    never merged by their last words.
     """
 
     def __init__(self, vocabulary: Vocabulary, lm: LanguageModel | None = None) -> None:
@@ -116,14 +118,13 @@ class BeamSearchDecoderCTC:
         logits: Any,
         beam_width: int = 100,
         beam_prune_logp: float = -10.0,
-        token_min_logp: float = -5.0,
+        token_min_logp: float = _TOKEN_LOGP,
         hotwords: Iterable[str] | None = None,
         hotword_weight: float = 10.0,
         lm_start_state: LmState = None,
     ) -> str:
-        decoder = self._with(
-            beam_width, 1, beam_prune_logp, hotwords, hotword_weight, lm_start_state
-        )
+        prune_logp = self._for_the_best(beam_prune_logp, token_min_logp)
+        decoder = self._with(beam_width, 1, prune_logp, hotwords, hotword_weight, lm_start_state)
         return decoder.decode(_unpadded(logits))[0].text
 
     def decode_beams(
@@ -131,18 +132,18 @@ class BeamSearchDecoderCTC:
         logits: Any,
         beam_width: int = 100,
         beam_prune_logp: float = -10.0,
-        token_min_logp: float = -5.0,
+        token_min_logp: float = _TOKEN_LOGP,
         prune_history: bool = False,
         hotwords: Iterable[str] | None = None,
         hotword_weight: float = 10.0,
         lm_start_state: LmState = None,
-    ) -> list[tuple[str, LmState, WordFrames, float, float]]:
+    ) -> Beams:
         """Each beam's text, LM state, words with their frames, acoustic score and whole score."""
         decoder = self._with(
             beam_width, beam_width, beam_prune_logp, hotwords, hotword_weight, lm_start_state
         )
-        beams = _beams(decoder.decode(_unpadded(logits)), beam_prune_logp)
-        return [(text, self._state(lm_start_state, text), *rest) for text, *rest in beams]  # type: ignore[misc]
+        found = _within(decoder.decode(_unpadded(logits)), beam_prune_logp)
+        return Beams.of(found, partial(self._state, lm_start_state))
 
     def decode_batch(
         self,
@@ -150,11 +151,12 @@ class BeamSearchDecoderCTC:
         logits_list: Iterable[Any],
         beam_width: int = 100,
         beam_prune_logp: float = -10.0,
-        token_min_logp: float = -5.0,
+        token_min_logp: float = _TOKEN_LOGP,
         hotwords: Iterable[str] | None = None,
         hotword_weight: float = 10.0,
     ) -> list[str]:
-        decoder = self._with(beam_width, 1, beam_prune_logp, hotwords, hotword_weight)
+        prune_logp = self._for_the_best(beam_prune_logp, token_min_logp)
+        decoder = self._with(beam_width, 1, prune_logp, hotwords, hotword_weight)
         return [found[0].text for found in decoder.decode_batch(map(_unpadded, logits_list))]
 
     def decode_beams_batch(
@@ -163,15 +165,19 @@ class BeamSearchDecoderCTC:
         logits_list: Iterable[Any],
         beam_width: int = 100,
         beam_prune_logp: float = -10.0,
-        token_min_logp: float = -5.0,
+        token_min_logp: float = _TOKEN_LOGP,
         prune_history: bool = False,
         hotwords: Iterable[str] | None = None,
         hotword_weight: float = 10.0,
-    ) -> list[list[tuple[str, WordFrames, float, float]]]:
+    ) -> list[Beams]:
         """As `decode_beams` for each matrix, without the LM state."""
         decoder = self._with(beam_width, beam_width, beam_prune_logp, hotwords, hotword_weight)
         results = decoder.decode_batch(map(_unpadded, logits_list))
-        return [_beams(found, beam_prune_logp) for found in results]
+        return [Beams.of(_within(found, beam_prune_logp)) for found in results]
+
+    def _for_the_best(self, beam_prune_logp: float, token_min_logp: float) -> float:
+        """One threshold for its two, which makes its default for tokens our default."""
+        return max(beam_prune_logp, token_min_logp - _TOKEN_LOGP - self._decoder.prune)
 
     def _with(
         self,
@@ -214,17 +220,5 @@ def _unpadded(logits: Any) -> Any:
     return logits
 
 
-def _beams(
-    hypotheses: list[Hypothesis], prune_logp: float
-) -> list[tuple[str, WordFrames, float, float]]:
-    least = hypotheses[0].score + prune_logp
-    return [
-        (
-            h.text,
-            [(w.label, (int(w.start), int(w.end))) for w in h.words],
-            h.acoustic_score,
-            h.score,
-        )
-        for h in hypotheses
-        if h.score >= least
-    ]
+def _within(hypotheses: list[Hypothesis], prune_logp: float) -> list[Hypothesis]:
+    return [one for one in hypotheses if one.score >= hypotheses[0].score + prune_logp]
