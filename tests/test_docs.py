@@ -14,6 +14,8 @@ import pytest
 import soundfile
 from helpers import CLIP, CLIP_TEXT, REPOSITORY, SHARED, needs_shared, write_arpa
 
+from ctcdecode_cli.files.paths import PACKAGE
+
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 TOKENS, LOGITS = ["<pad>", "|", "a"], np.float32([[0, 0, 9], [9, 0, 0]])
 
@@ -35,11 +37,15 @@ def users_files(monkeypatch):
     shutil.copytree(CLIP.parent, "clips")
     np.savez("logits.npz", u=LOGITS)
     Path("vocab.json").write_text(json.dumps(TOKENS))
-    Path("text").write_text("u a\n")
+    texts = dict.fromkeys(("text", "ref.txt", "hyp.txt"), "u a\n")
+    texts |= {"script.txt": CLIP_TEXT, "names.txt": "Dashwood\n", "sentences.txt": "a aa\naa a\n"}
+    for name, text in texts.items():
+        Path(name).write_text(text)
     Path("scripts").symlink_to(REPOSITORY / "scripts")
     (chapter := Path("root/LibriSpeech/dev-clean/1/2")).mkdir(parents=True)
-    shutil.copy(CLIP, chapter / "1-2-3.flac")
-    (chapter / "1-2.trans.txt").write_text(f"1-2-3 {CLIP_TEXT}")
+    for number in range(6):  # the fewest that a gate takes
+        shutil.copy(CLIP, chapter / f"1-2-{number}.flac")
+    (chapter / "1-2.trans.txt").write_text("".join(f"1-2-{n} {CLIP_TEXT}\n" for n in range(6)))
     monkeypatch.setenv("CTCDECODE_ROOT", "root")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
@@ -78,5 +84,19 @@ def test_the_python_example():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text(encoding="utf-8"))
+    for name, anchor in links:
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_layout_lists_the_whole_package():
+    listed = re.findall(r"`([\w.]+?)/?`", (REPOSITORY / "docs/development.md").read_text("utf-8"))
+    parts = {path.name for path in PACKAGE.iterdir()} - {"__init__.py", "__pycache__", "py.typed"}
+    assert parts <= set(listed)

@@ -1,5 +1,6 @@
 """Exit statuses, signals and help pages."""
 
+import ast
 import os
 import re
 import shlex
@@ -14,6 +15,7 @@ from helpers import COMMAND
 
 from ctcdecode_cli import BeamDecoder, InputError, Vocabulary
 from ctcdecode_cli.cli.main import main
+from ctcdecode_cli.files.paths import PACKAGE
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
@@ -88,3 +90,13 @@ def test_help_has_sentences_and_examples_that_parse(run, path, command):
         arguments = shlex.split(example)
         assert tuple(arguments[: len(path)]) == path
         command.make_context(path[-1], arguments[len(path) :])
+
+
+def test_only_the_command_line_names_flags():
+    flags = {flag for _, command in commands() for p in command.params for flag in p.opts}
+    flags = {flag for flag in flags if flag.startswith("--")}
+    for path in set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("cli/*.py")):
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+        texts = (n for n in ast.walk(tree) if isinstance(n, ast.Constant) and n not in docstrings)
+        assert flags.isdisjoint(word for text in texts for word in str(text.value).split()), path
