@@ -1,14 +1,12 @@
-"""Hugging Face models beside transformers' own decoding, and incremental attention decoding."""
+"""wav2vec2 on a CPU beside transformers' own loop, as whole commands."""
 
 import json
 import sys
 
-import soundfile
-import torch
-from common import CTCDECODE, fastest, manifest, process, row, sample
+from common import CTCDECODE, manifest, process, row, sample
 
-from ctcdecode_cli.models import load_model
-from ctcdecode_cli.models.attention import END
+from ctcdecode_cli.scoring.edits import Counts, Transcribed, count_edits
+from ctcdecode_cli.scoring.metric import Metric
 
 NAME = "facebook/wav2vec2-base-960h"
 TRANSFORMERS = """
@@ -24,34 +22,34 @@ for path in sys.argv[2:]:
 
 
 def run(settings):
-    utterances = sample(settings)
-    options = "--model", f"hf:{NAME}", "--decoder", "greedy", "--format", "json"
-    ours = process(
-        *CTCDECODE, "decode", manifest(settings.work / "sample.tsv", utterances), *options
-    )
+    compare(sample(settings), settings.work)
+
+
+def compare(utterances, work):
+    """The backbone of `wav2vec2-phones` is 10 of the 12 layers that transformers runs here."""
+    listed = manifest(work / "sample.tsv", utterances)
+    references = {
+        name: Metric(name).convert([u.text for u in utterances]) for name in ("wer", "per")
+    }
+
+    def error_rate(name, texts):
+        pairs = zip(references[name], texts, strict=True)
+        edits = (count_edits(Metric(name), Transcribed("", *pair)) for pair in pairs)
+        return f"{name.upper()} {Counts.total(edits).error_rate:.2f}"
+
+    def decode(inputs, model, precision):
+        options = "--model", model, "--precision", precision, "--device", "cpu"
+        return process(*CTCDECODE, "decode", inputs, *options, "--decoder=greedy", "--format=json")
+
+    decode(utterances[0].path, f"hf:{NAME}", "float32")  # compiles the kernels, and reads the files
     theirs = process(sys.executable, "-c", TRANSFORMERS, NAME, *(u.path for u in utterances))
-    texts = [json.loads(line)["hypotheses"][0]["text"] for line in ours.output.splitlines()]
-    same = sum(map(str.__eq__, texts, theirs.output.splitlines()))
-    row("wav2vec2, greedy", "ours, s", "transformers, s", "same texts")
-    row(f"{len(texts)} utterances", ours.seconds, theirs.seconds, same)
-
-    model = load_model("tacotron", "cpu")
-    clips = [soundfile.read(u.path, dtype="float32")[0] for u in utterances[::15]]
-
-    def incrementally():
-        return [model.speller.spell([model.emit([clip])[0].encoded], 1)[0][0][0] for clip in clips]
-
-    quick, texts = fastest(incrementally)
-    pairs = list(zip(clips, texts, strict=True))
-    slow, again = fastest(lambda: [_rerun(model.network, clip, len(ids)) for clip, ids in pairs])
-    row("attention, greedy", "incremental, s", "rerunning, s", "ratio", "same texts")
-    row(f"{len(clips)} utterances", quick, slow, slow / quick, texts == again)
-
-
-@torch.inference_mode()
-def _rerun(network, clip, length):
-    features, text = network.prepare([network.analyse(clip)]), [END]
-    for _ in range(length):
-        memory = network.decoder.remember(*network.encode(*features))
-        text.append(int(network.decoder(torch.tensor(text)[:, None, None], memory)[0][-1].argmax()))
-    return text[1:]
+    expected = theirs.output.splitlines()
+    row(f"{len(utterances)} utterances, greedy", "s", "ratio", "MB", "error rate", "same texts")
+    row("transformers", theirs.seconds, 1, round(theirs.megabytes), error_rate("wer", expected), "")
+    for model, metric in ((f"hf:{NAME}", "wer"), ("wav2vec2-phones", "per")):
+        for precision in ("float32", "int8"):
+            ours = decode(listed, model, precision)
+            texts = [json.loads(line)["hypotheses"][0]["text"] for line in ours.output.splitlines()]
+            same = sum(map(str.__eq__, texts, expected)) if metric == "wer" else ""
+            figures = ours.seconds, theirs.seconds / ours.seconds, round(ours.megabytes)
+            row(f"{model}, {precision}", *figures, error_rate(metric, texts), same)

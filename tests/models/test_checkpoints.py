@@ -107,7 +107,7 @@ def test_bad_names_devices_and_installs(refused, monkeypatch):
 
 
 def test_int8_is_close_to_float32(refused):
-    assert "Conv1d + LSTM" in refused("decode", CLIP, "--model", "tacotron", "--precision", "int8")
+    assert "Tacotron" in refused("decode", CLIP, "--model", "tacotron", "--precision", "int8")
     pytest.importorskip("onnxruntime")
     clips, small = list(CLIPS.values()), load_model("lstm", precision="int8")
     exact = Emissions.join(load_model("lstm", "cpu").emit(clips)).scores
@@ -130,3 +130,9 @@ def test_a_gpu_gives_the_same_emissions(name):
     )
     for first, second in zip(on_cpu, on_gpu, strict=True):
         assert first.scores == approx(second.scores, abs=5e-3)
+
+
+def test_a_bare_hub_name_suggests_its_prefix(refused):
+    for name in ("facebook/wav2vec2-base-960h", "nvidia/parakeet-ctc-0.6b@main"):
+        assert f"give hf:{name}" in refused("decode", CLIP, "--model", name)
+    assert "hf:runs" not in refused("decode", CLIP, "--model", "runs/best.pt")

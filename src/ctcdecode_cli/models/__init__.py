@@ -1,5 +1,6 @@
 """Acoustic models by name or path. Importing this module does not import torch."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,11 +81,20 @@ def checkpoint_path(name: str) -> Path:
     if name == "lstm-p3":
         return PUBLISHED if PUBLISHED.is_file() else _download_published()
     if not Path(name).is_file():
+        if _looks_like_a_hub_name(name):
+            raise InputError(
+                f"the model {name!r} does not exist; for the one on Hugging Face, give hf:{name}"
+            )
         raise InputError(
             f"the model {name!r} does not exist; give {', '.join(BUNDLED)}, lstm-p3, "
             "hf:ORG/NAME, or the path of a checkpoint"
         )
     return Path(name)
+
+
+def _looks_like_a_hub_name(name: str) -> bool:
+    shaped = re.fullmatch(r"\w[\w.-]*/[\w.-]+(@.+)?", name)
+    return bool(shaped) and Path(name).suffix not in (".pt", ".pth", ".ckpt")
 
 
 def import_torch() -> None:
@@ -103,7 +113,7 @@ def _download_published() -> Path:
     if not path.exists():
         from ..files.download import download
 
-        download(PUBLISHED_URL, path, None, "use the bundled model with --model lstm")
+        download(PUBLISHED_URL, path, None, "use the bundled model with `model=lstm`")
         import_torch()
         from .checkpoint import load_network
 
@@ -112,6 +122,6 @@ def _download_published() -> Path:
         except InputError:
             path.unlink()  # such as an error page, which would otherwise be kept for good
             raise InputError(
-                f"{PUBLISHED_URL} did not send a checkpoint; try later, or use --model lstm"
+                f"{PUBLISHED_URL} did not send a checkpoint; try later, or use `model=lstm`"
             ) from None
     return path

@@ -110,10 +110,11 @@ class CheckpointModel(AcousticModel):
             from .int8 import Int8Lstm
 
             network.encoder.lstm = Int8Lstm(network.encoder.lstm, weights)  # type: ignore[assignment]
-            self.hardware = replace(hardware, precision="float32")  # for the layers around it
             self.threads_per_batch = 1
+        if isinstance(network, LstmNetwork | PhoneHead):
+            self.hardware = hardware.without_int8()
         self.hardware.dtype()  # refuses what this network cannot do
-        network.place(self.hardware)
+        network.place(hardware)
         self.identity = digest(
             weights,
             hardware.device.type,

@@ -1,7 +1,7 @@
 """Where a network runs, and in what precision."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -32,11 +32,15 @@ class Hardware:
             torch.backends.cudnn.deterministic = True
         return Hardware(torch.device(device), precision)
 
+    def without_int8(self) -> "Hardware":
+        """For the layers around those that run in int8."""
+        return replace(self, precision="float32") if self.precision == "int8" else self
+
     def dtype(self, prefer_half: bool = False) -> torch.dtype:
         """With `prefer_half`, the default is bfloat16 wherever the hardware has it."""
         if self.precision == "int8":
             raise InputError(
-                "int8 is only for running a Conv1d + LSTM model; leave out `precision`"
+                "int8 is not for training, nor for a Tacotron model; leave out `precision`"
             )
         half = self.precision == "bfloat16" or (
             self.precision is None and prefer_half and self._has_bfloat16()

@@ -23,15 +23,16 @@ from ..tokens.vocabulary_files import settle
 from .base import AcousticModel
 from .hardware import Hardware
 from .hub import Repository
+from .padding import count_frames, ignores_padding, pad
+from .rewrites import speed_up
 
 _PROBE_SECONDS = (1, 2.92)  # they differ by a whole number of every usual frame step
 _SURELY_ENOUGH_SECONDS = 0.5
+_GPU_BATCH_SECONDS = 60.0
 _NOT_FOR_INFERENCE = ("masked_spec_embed", "num_batches_tracked")
 
 
 class HuggingFaceModel(AcousticModel):
-    batch_seconds = 0.0  # one clip at a time: padding changes the output of many of these models
-
     def __init__(
         self,
         name: str,
@@ -43,13 +44,19 @@ class HuggingFaceModel(AcousticModel):
     ) -> None:
         self.name, self.hardware = name, hardware
         repository = Repository(name.removeprefix("hf:"))
-        model = _load_weights(repository, hardware.dtype())
+        self._dtype = hardware.without_int8().dtype()
+        model = _load_weights(repository, self._dtype)
         tokenizer, self.adapter = _load_language(repository, model, language)
         self._model = model.to(hardware.device).eval()
+        speed_up(model, hardware)
         for module in model.modules():
             if hasattr(module, "cached_rotary_positional_embedding"):
                 module.forward = partial(_forward_on_a_copy, module)
         self._extractor = repository.load("AutoFeatureExtractor")
+        self._ignores_padding = ignores_padding(model.config, self._extractor)
+        # On a CPU one clip is enough to fill the products, and padding would only add work.
+        batched = self._ignores_padding and hardware.device.type != "cpu"
+        self.batch_seconds = _GPU_BATCH_SECONDS if batched else 0.0
         self.sample_rate = self._extractor.sampling_rate
         self.min_samples = self.sample_rate // (
             40 if model.main_input_name == "input_values" else 10
@@ -60,16 +67,19 @@ class HuggingFaceModel(AcousticModel):
             self.vocabulary = settle(listing.tokens, listing, wins, blank, boundary, kind)
         self.vocabulary.blank_needs_check = False
         self.clock = Clock(self._frame_seconds(), hold=0.1)
-        self.identity = digest(repository.identity(), self.adapter, hardware.dtype())
+        arithmetic = "int8" if hardware.precision == "int8" else self._dtype
+        self.identity = digest(repository.identity(), self.adapter, arithmetic)
 
     @torch.inference_mode()
     def emit(self, clips: Sequence[Samples]) -> list[Emissions]:
-        emissions = []
-        for clip in clips:
-            inputs = self._extractor(clip, sampling_rate=self.sample_rate, return_tensors="pt")
-            logits = self._model(**inputs.to(self.hardware.device, self.hardware.dtype())).logits
-            emissions.append(Emissions(logits[0].float().log_softmax(-1).cpu().numpy()))
-        return emissions
+        extract = partial(self._extractor, sampling_rate=self.sample_rate, return_tensors="pt")
+        inputs = [extract(clip).to(self.hardware.device, self._dtype) for clip in clips]
+        if self._ignores_padding:
+            rows = zip(self._model(**pad(inputs)).logits, inputs, strict=True)
+            logits = [row[: count_frames(self._model, one)] for row, one in rows]
+        else:
+            logits = [self._model(**one).logits[0] for one in inputs]
+        return [Emissions(one.float().log_softmax(-1).cpu().numpy()) for one in logits]
 
     def check_length(self, samples: int) -> None:
         """Each family needs its own least number of samples, which only trying shows."""

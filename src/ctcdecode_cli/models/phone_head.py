@@ -14,6 +14,7 @@ from ..tokens.vocabulary import PHONEMES
 from .hardware import Hardware
 from .hub import load_pretrained
 from .network import Network, classifier, frame_mask
+from .rewrites import speed_up
 
 BACKBONE = "facebook/wav2vec2-base-960h"
 _BACKBONE_WIDTH, _BACKBONE_LAYERS = 768, 12
@@ -54,10 +55,10 @@ class PhoneHead(Network):
 
     def place(self, hardware: Hardware) -> None:
         super().place(hardware)
-        dtype = hardware.dtype(prefer_half=True)
+        dtype = hardware.without_int8().dtype(prefer_half=True)
         backbone = load_pretrained("AutoModelForCTC", BACKBONE, dtype=dtype).wav2vec2
         del backbone.encoder.layers[max(self.sizes["taps"]) :]
-        backbone.to(hardware.device).eval()
+        speed_up(backbone.to(hardware.device).eval(), hardware)
         from huggingface_hub import try_to_load_from_cache
 
         # A cached file lies in a folder named for its commit.
