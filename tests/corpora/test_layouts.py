@@ -303,7 +303,7 @@ def test_ljspeech(data, row):
 def test_speechbrains_json_has_a_row_under_each_id(data):
     part = {"file": "{data_root}/clips/b.wav", "start": 8000, "stop": 24000}
     rows = {
-        "u1": {"wav": "{data_root}/clips/a.wav", "length": 2.99, "words": "YES"},
+        "u1": {"wav": "{data_root}/clips/a.wav", "phn_ends": "194 426 884", "words": "YES"},
         "u2": {"wav": part, "words": "NO", "spk_id": "s"},
     }
     (data / "m.json").write_text(json.dumps(rows, indent=2))

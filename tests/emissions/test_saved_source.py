@@ -28,6 +28,8 @@ def texts(*names, **options):
 def test_ids():
     np.savez("m.npz", _u1=BATCH[0], u2=BATCH[1], _note="hello", _settings={"a": 1})
     assert texts("m.npz") == {"_u1": "ab", "u2": "ba"}
+    np.savez("m.npz", ids=BATCH[0], u2=BATCH[1])
+    assert texts("m.npz") == {"ids": "ab", "u2": "ba"}
     np.savez("m.npz", logits=BATCH, ids=[b"u1", "é".encode()])
     assert texts("m.npz") == {"u1": "ab", "é": "ba"}
 

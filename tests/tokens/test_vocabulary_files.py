@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import saved_variously
 
@@ -21,6 +22,7 @@ def each_saving(text):
         "<blank> 0\né 2\n| 1\n1 3\n#0 4\n",
         "token,id\n<blank>,0\n|,1\né,2\n1,3\n",
         '{"é": 2, "<blank>": 0,\n"|": 1, "1": 3}\n',
+        '{"0": "<blank>", "1": "|", "2": "é", "3": "1"}\n',
         '[\n"<blank>", "|", "\\u00e9", "1"]\n',
     ],
 )
@@ -59,3 +61,20 @@ def test_kinds_of_token():
     with pytest.raises(InputError, match="`boundary`"):
         Vocabulary("_| a")
     assert Vocabulary("_| a", boundary=" ").text([3, 1, 3, 2, 3]) == "a|a a"
+
+
+def test_a_comment_needs_no_space_in_a_list_of_characters():
+    Path("v").write_text("#Alphabet\n \na\n'\n")
+    assert read_vocabulary("v").tokens == (" ", "a", "'", "<blank>")
+
+
+def test_a_stray_first_line_does_not_make_the_apostrophe_the_blank():
+    Path("v").write_text("letters\n \na\nb\n'\n")
+    with pytest.raises(InputError, match="order of the tokens"):
+        read_vocabulary("v", sample=np.eye(5)[[0, 1, 2] * 2 + [4] * 20])
+
+
+def test_added_tokens_may_be_only_in_the_tokenizers_settings():
+    Path("vocab.json").write_text('{"[PAD]": 0, "|": 1, "a": 2}')
+    Path("tokenizer_config.json").write_text('{"added_tokens_decoder": {"3": {"content": "ng"}}}')
+    assert read_vocabulary("vocab.json", kind="characters").tokens == ("[PAD]", "|", "a", "ng")

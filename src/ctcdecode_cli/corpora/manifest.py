@@ -47,7 +47,7 @@ def lists_audio(path: Path) -> bool:
         return False
     if suffix(path) in _JSON:
         return any("path" in find_columns(row, NAMES) for _, row in islice(_json_rows(path), 1))
-    found = find_header(read_text(path).split("\n"), NAMES, ("path",))
+    found = find_header(read_text(path).split("\n", 1000)[:1000], NAMES, ("path",))
     return bool(found and found[1].columns.keys() & {"text", "text_path"})
 
 
@@ -90,10 +90,10 @@ def _json_entries(path: Path) -> Iterator[Entry]:
 
 @lru_cache(64)
 def _json_header(keys: tuple[str, ...]) -> tuple[tuple[str, ...], list[str]]:
-    """The keys to read, and those of the audio and the text, or none if there is no audio."""
+    """The keys to read, and those that must hold strings. No audio key leaves the latter empty."""
     columns = _columns(keys)
     strings = [keys[columns[name]] for name in ("path", "text") if name in columns]
-    if "offset" in keys:  # it is NeMo's, where other times say where a clip was cut from
+    if "offset" in keys:  # NeMo ignores other times, which say where a clip was cut from
         keys = tuple(k for i, k in enumerate(keys) if i in columns.values() or k in _NEMO_TIMES)
     return keys, strings if "path" in columns else []
 

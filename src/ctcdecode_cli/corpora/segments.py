@@ -23,7 +23,8 @@ _LIKE_A_TIME = re.compile(
     r"start|begin|offset|\b(stop|finish|onset|timestamp|timecode)"
     r"|\b(end(s|ed|ing|pos|frame)?|times?|from|to|st|et|t[012])\b"
 )
-_DATE = re.compile(r"\d+([-/.])\d+\1\d|\d{10}")
+# Not a date, and not a list such as the ends of a clip's phonemes
+_ONE_TIME = re.compile(r"(?!\d+([-/.])\d+\1\d|\d{10})\.?\d\S*( \S+)?")
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):([0-5]\d(?:\.\d+)?)")
 
 Span = tuple[float, float | None]  # in seconds; None is the recording's end
@@ -57,7 +58,7 @@ class TimeColumns:
     def span(self, cells: Sequence[str], audio: Path) -> Span:
         """A duration alone only describes the file, and one of 0 reaches its end, as in NeMo."""
         for i in self.unknown:
-            if i < len(cells) and cells[i].lstrip(".")[:1].isdigit() and not _DATE.match(cells[i]):
+            if i < len(cells) and _ONE_TIME.fullmatch(cells[i]):
                 raise InputError(
                     f"the column {self.header[i][:40]!r} looks like a time, and is not understood; "
                     "give only start and end, in seconds, or rename it if it is something else"

@@ -18,17 +18,10 @@ from .checking import check_batch_first
 
 FORMAT = 1
 _OURS = ("_format", "_vocabulary", "_blank", "_frame_seconds", "_details")
-_UNNAMED = {
-    "",
-    "arr_0",
-    "logits",
-    "log_probs",
-    "logprobs",
-    "probs",
-    "emissions",
-    "emission",
-    "scores",
-}
+_UNNAMED = (
+    "", "arr_0", "logits", "log_probs", "logprobs", "probs", "emissions", "emission", "scores",
+)  # fmt: skip
+_IDS = ("utt_ids", "ids")
 _LENGTHS = ("lengths", "length", "lens", "len")
 _MASKS = ("attention_mask", "mask", "frame_mask", "padding_mask")
 
@@ -83,14 +76,13 @@ class EmissionFile:
             )
         return real.sum(1)
 
-    def _unbatch(self, arrays: Arrays, lengths_file: Path | None) -> Arrays:
-        arrays = {key: read for key, read in arrays.items() if key[:1] != "_" or _is_scores(read)}
+    def _take_lengths(self, arrays: Arrays, lengths_file: Path | None) -> np.ndarray | None:
+        """A batch's lengths, if it has any. Lengths and masks are removed from `arrays`."""
         lengths = next(iter(open_arrays(lengths_file).values()))() if lengths_file else None
         for key in [key for key in arrays if key.lower().rpartition("_")[2] in _LENGTHS]:
             if (stored := arrays[key]()).ndim < 2:
                 lengths = stored if lengths is None else lengths
                 del arrays[key]
-        ids = list(map(_id, arrays.pop("ids")().ravel().tolist())) if "ids" in arrays else None
         mask = None
         if lengths is not None and lengths.dtype == bool:
             mask, lengths = lengths, None
@@ -99,7 +91,15 @@ class EmissionFile:
                 stored = arrays.pop(key)()
                 mask = stored == 0 if key == "padding_mask" else stored  # fairseq marks the padding
         if mask is not None and lengths is None and len(arrays) == 1:
-            lengths = self._mask_lengths(mask, next(iter(arrays.values()))().shape)
+            return self._mask_lengths(mask, next(iter(arrays.values()))().shape)
+        return lengths
+
+    def _unbatch(self, arrays: Arrays, lengths_file: Path | None) -> Arrays:
+        arrays = {key: read for key, read in arrays.items() if key[:1] != "_" or _is_scores(read)}
+        ids = None
+        for key in [key for key in _IDS if key in arrays and not _is_scores(arrays[key])]:
+            ids = list(map(_id, arrays.pop(key)().ravel().tolist()))
+        lengths = self._take_lengths(arrays, lengths_file)
         if len(arrays) != 1:
             if lengths is not None:
                 raise InputError(
@@ -109,7 +109,7 @@ class EmissionFile:
 
         [(key, read)] = arrays.items()
         name, batch = self.path.stem if key.lower() in _UNNAMED else key, read()
-        if self.path.suffix.lower() != ".npy":  # which is mapped, and would keep its file open
+        if self.path.suffix.lower() != ".npy":  # a mapped array would keep its file open
             read = batch.view
         if batch.ndim != 3 and lengths is None:
             return {name: read}

@@ -14,7 +14,7 @@ from ..errors import InputError, first_line
 from .paths import content_digest
 
 PAUSE_SECONDS = 0.5  # doubled for each attempt in a row that brings nothing new
-_FIRST_SECONDS, _LATER_SECONDS = 4, 30  # to wait for the server; briefly at first, if offline
+_FIRST_SECONDS, _LATER_SECONDS = 4, 30  # timeouts; the first is short, to fail fast when offline
 _ATTEMPTS = 5  # in a row that bring nothing new, once the server has answered
 _NETWORK_ERRORS = (
     urllib.error.URLError, http.client.HTTPException, ssl.SSLError, TimeoutError, ConnectionError
@@ -51,17 +51,17 @@ def _fetch_whole(url: str, partial: Path, remedy: str) -> None:
                 raise InputError(
                     f"the download of {url} was cut short; run the command again to resume it"
                 ) from None
-            if idle == _ATTEMPTS or _is_final(error, answered=timeout > _FIRST_SECONDS):
+            if idle == _ATTEMPTS or _is_final(error, is_retry=timeout > _FIRST_SECONDS):
                 raise InputError(f"cannot download {url} ({first_line(error)}); {remedy}") from None
         timeout = _LATER_SECONDS
         sleep(PAUSE_SECONDS * 2**idle)
 
 
-def _is_final(error: Exception, answered: bool) -> bool:
-    """A refusal is final, and so is a server that was never reached. A busy or slow one is not."""
+def _is_final(error: Exception, is_retry: bool) -> bool:
+    """A refusal is final, as is failing to connect at the first try. A busy server is not."""
     if isinstance(error, urllib.error.HTTPError):
         return error.code < 500 and error.code not in (408, 429)
-    return isinstance(error, urllib.error.URLError) and not answered
+    return isinstance(error, urllib.error.URLError) and not is_retry
 
 
 def _fetch_rest(url: str, partial: Path, timeout: float) -> None:

@@ -127,14 +127,14 @@ def _best_chain(
         return pieces
     import numpy as np
 
-    between = list(
-        metric.split(f"a{_space(metric)}b")[1:-1]
-    )  # a word boundary, if those are counted
+    # The unit that stands between words, if the metric counts one.
+    between = list(metric.split(f"a{_space(metric)}b")[1:-1])
     numbers: dict[str, int] = {}
 
     def units(piece: Piece) -> list[int]:
         found = list(metric.split(_bare(piece.text))) if piece.text else []
-        return [numbers.setdefault(unit, len(numbers)) for unit in found and found + between]
+        found += between if found else []
+        return [numbers.setdefault(unit, len(numbers)) for unit in found]
 
     down, across = list(map(units, pieces)), list(map(units, others))
     columns = np.array([unit for run in across for unit in (-1, *run)])

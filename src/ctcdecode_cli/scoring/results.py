@@ -121,6 +121,10 @@ def _earlier_rows(path: Path, run: dict[str, Any]) -> list[Row]:
     earlier, rows = read_results(path, text) if RESULTS_KEY in text[:100] else (None, [])
     if earlier is None:
         raise InputError(f"{path} exists and is not a results file; choose another name")
+    if earlier.get("version") != run.get("version"):
+        raise InputError(
+            f"{path} was made by another version, whose results may differ; choose another file"
+        )
     if changed := differences(run, earlier):
         raise InputError(
             f"{path} was made with another {some(changed)}; "

@@ -103,7 +103,7 @@ def _by_first_rows(first: list[str]) -> str | None:
     # In `u1 good day (laughs)` the id is at the start.
     if _most(first, nist.TRN_END.search) and not _most(first, _ID_THEN_ASIDE.fullmatch):
         return "trn"
-    # Kaldi text of spoken digits, `u1 4 0 7 1`, has this shape, but no fraction or repeated id.
+    # Kaldi text of spoken digits, `u1 4 0 7 1`, fits CTM too, but has no fraction or repeated id.
     names = [row.split(None, 1)[0] for row in first]
     if len(set(names)) < len(names) or _most(first, re.compile(r"\s\d*\.\d").search):
         for format, line in ("ctm", nist.CTM_LINE), ("stm", nist.STM_LINE):
@@ -117,7 +117,7 @@ def _is_all_digits(row: str) -> bool:
 
 
 def _starts_with_ids(first: list[str]) -> bool:
-    """A text in a script without spaces is all one field, and may well hold a digit."""
+    """Lines of one field do not count, since Chinese text with a digit would look like an id."""
     marked = _most(first, lambda row: _ID_MARK.search(row.split(None, 1)[0]) or "\t" in row)
     return marked and any(len(row.split(None, 1)) > 1 for row in first)
 

@@ -103,7 +103,9 @@ def _refuse_bonuses_after_spaces(path: Path, phrases: list[str]) -> None:
 def read_lexicon(path: Path) -> list[tuple[str, Sequence[str]]]:
     """A word and its tokens on each line, as CMUdict, Kaldi, MFA and flashlight write them."""
     entries = _lexicon_entries(path)
-    numbers = [  # but `10 1 0` spells its word
+    # A leading number is a probability, unless it starts to spell the word, as in `10 1 0`. Whole
+    # numbers could be tokens, so they count only if most entries have one.
+    numbers = [
         "".join(found[0].split())
         for word, said in entries
         if (found := _PROBABILITIES.match(said)) and not "".join(said.split()).startswith(word[:2])

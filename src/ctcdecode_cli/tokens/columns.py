@@ -55,7 +55,7 @@ def fit(listed: Sequence[str], columns: int, blank: int | str | None, wins: Wins
     is_nemo = extra == 2 and not named and any(map(continues_word, tokens))
     if is_nemo and blank in (None, -1, columns - 1):  # its vocab.txt leaves out both of these
         return ["<unk>", *tokens, "<blank>"]
-    if extra in (1, 2) and not any(map(says_blank, tokens)):
+    if extra in (1, 2) and not any(map(says_blank, tokens)):  # the file leaves out the blank
         at = dominant(wins) if blank is None else blank
         if blank is None and at not in (0, columns - 1):
             at = None

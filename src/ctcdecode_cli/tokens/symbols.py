@@ -51,10 +51,10 @@ def phoneme_symbol(token: int) -> str:
     return chr(_FIRST_PHONEME + token)
 
 
-def token_symbols(vocabulary: Vocabulary, spell: Callable[[str], str] = fold) -> list[str]:
+def token_symbols(vocabulary: Vocabulary, convert: Callable[[str], str] = fold) -> list[str]:
     if vocabulary.kind == "phonemes":
         return [piece and phoneme_symbol(i) for i, piece in enumerate(vocabulary.pieces)]
-    return list(map(spell, vocabulary.pieces))
+    return list(map(convert, vocabulary.pieces))
 
 
 def has_both_cases(text: str) -> bool:

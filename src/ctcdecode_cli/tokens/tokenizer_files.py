@@ -19,8 +19,9 @@ def read_json_listing(path: Path, text: str, columns: int | None, language: str 
     values = [value for _, value in parse_values(path, text)]
     value = values[0] if len(values) == 1 else None
     if isinstance(value, dict) and isinstance(value.get("labels"), list):
-        value = ["<unk>" if label in _UNKNOWN else label for label in value["labels"]]
-    if isinstance(value, list) and all(isinstance(token, str) for token in value):
+        if all(isinstance(label, str) for label in value["labels"]):
+            return _from_alphabet(value["labels"], value.get("is_bpe"))
+    elif isinstance(value, list) and all(isinstance(token, str) for token in value):
         return Listing(value)
 
     def beside(name: str) -> dict[str, Any]:
@@ -63,6 +64,15 @@ def read_json_listing(path: Path, text: str, columns: int | None, language: str 
         names.get("pad_token"),
         names.get("word_delimiter_token"),
     )
+
+
+def _from_alphabet(labels: list[str], is_bpe: object) -> Listing:
+    """pyctcdecode's `alphabet.json`, which writes the blank as "" and the boundary as a space."""
+    tokens = ["<unk>" if label in _UNKNOWN else label for label in labels]
+    blank = tokens.index("") if "" in tokens else None
+    if is_bpe is False:
+        return Listing(tokens, blank, " " if " " in tokens else None, "characters")
+    return Listing(tokens, blank, kind="subwords" if is_bpe else None)
 
 
 def _by_token(by_column: dict[str, Any]) -> dict[str, int]:

@@ -67,7 +67,7 @@ def settle(
     boundary: str | None,
     kind: Kind | None,
 ) -> Vocabulary:
-    """What the user says comes first, then what the scores show, then what the file says."""
+    """Choose the blank, boundary and kind: by the user's word, else the scores, else the file."""
     inferred = blank is None
     if blank is None:
         blank = find_blank(tokens, wins, listing.blank)
