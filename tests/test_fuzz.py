@@ -109,7 +109,7 @@ TARGETS = {
         vocabulary,
     ),
     "t.ctm": (b"u 1 0.5 0.1 a 0.9\nu A 0.0 0.2 b\n", read_transcripts),
-    "text": ("-$1,200.50 million at 9:05 pm, 21st [x] İ's 1990s ß".encode(), typed),
+    "text": ("-$1,200.50 million at 9:05 pm on the 21st [x] İ's 1990s ß".encode(), typed),
     "lexicon": (b"ab a b |\nba(2)\t0.5\tb a\na,a\n", lambda path: search(lexicon=path)),
     "hotwords": (b"ab:2\na b\t1.5\nb\n", lambda path: search(hotwords=read_hotwords(path))),
     "m.csv": (b'id,path,text,start,end\nu,a.wav,"a, b",0,1.5\nv,a.wav,c,,\n', corpus),
