@@ -155,3 +155,12 @@ def test_streaming_extensible_wav(subtype):
 def test_streaming_pcm_that_starts_like_compressed_audio(start):
     live = stream_pcm(io.BytesIO(start + PCM), 16000, 1, 16000)
     assert np.array_equal(np.concatenate(list(live))[2:], SAMPLES)
+
+
+@pytest.mark.parametrize("signs, level", [([1, -1, 1, -1], 1), ([1, -1, 0], 2 / 3), ([1, 1, 1], 1)])
+def test_more_than_two_channels_do_not_cancel(signs, level):
+    samples = soundfile.read(CLIP, dtype="float32")[0]
+    soundfile.write("a.wav", np.outer(samples, signs), 16000, "FLOAT")
+    assert np.allclose(
+        abs(read_audio(Utterance("a", Path("a.wav")), 16000)), level * abs(samples), atol=1e-6
+    )

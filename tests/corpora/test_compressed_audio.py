@@ -136,7 +136,7 @@ def test_segments_are_slices_of_one_decode(monkeypatch, name):
 
 
 @pytest.mark.parametrize(
-    "format", ["webm", "aiff", "adts", "mpegts", "ac3", "mp3 -id3v2_version 0"]
+    "format", ["webm", "aiff", "adts", "mpegts", "ac3", "nut", "mp2", "mp3 -id3v2_version 0"]
 )
 def test_streaming_refuses_what_is_not_pcm(format):
     with pytest.raises(InputError, match="raw PCM or WAV"):

@@ -20,10 +20,12 @@ _SUBTYPES = {
 }  # fmt: skip
 _CONTAINERS = re.compile(
     rb"(?s)OggS|ID3[\2-\4]\0|\x1aE\xdf\xa3|....ftyp|#!AMR|0&\xb2u|FLV\x01|wvpk|MAC |G@\x11\x10"
+    rb"|nut/"
 )
 # PCM may start with these few bits by chance, so the frames that they announce are tried.
 _FRAME_SYNCS = {
-    "mp3": rb"\xff[\xe2\xe3\xf2-\xf5\xfa-\xfd]",
+    "mp3": rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",
+    "mp2": rb"\xff[\xf4\xf5\xfc\xfd]",
     "aac": rb"\xff[\xf0\xf1\xf8\xf9]",
     "ac3": rb"\x0b\x77",
 }

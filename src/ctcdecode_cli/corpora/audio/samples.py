@@ -35,10 +35,9 @@ def convert(blocks: Iterable[Block], rate: int, channel: int | None = None) -> I
             if channel >= channels:
                 raise InputError(f"it has no channel {channel}, counting from 0; fix the segment")
             mono = (samples[:, channel] for samples in checked)
-        elif channels == 2:
-            mono = _mix_stereo(checked, round(source_rate * _PHASE_SECONDS))
         else:
-            mono = map(_average, checked)
+            stereo = checked if channels == 2 else map(_as_stereo, checked)
+            mono = _mix_stereo(stereo, round(source_rate * _PHASE_SECONDS))
         if source_rate == rate:
             yield from mono
         else:
@@ -53,8 +52,10 @@ def _check_level(samples: Samples) -> Samples:
     return samples
 
 
-def _average(samples: Samples) -> Samples:
-    return samples @ np.full(samples.shape[1], 1 / samples.shape[1], np.float32)
+def _as_stereo(samples: Samples) -> Samples:
+    """The even channels and the odd ones, scaled so that their average is that of all."""
+    channels = samples.shape[1]
+    return samples @ (np.eye(2, dtype=np.float32)[np.arange(channels) % 2] * (2 / channels))
 
 
 def _mix_stereo(blocks: Iterable[Samples], window: int) -> Iterator[Samples]:
@@ -66,7 +67,7 @@ def _mix_stereo(blocks: Iterable[Samples], window: int) -> Iterator[Samples]:
 
     def mix(stereo: Samples, size: int) -> Samples:
         nonlocal excess
-        mono = _average(stereo)
+        mono = stereo @ np.full(2, 0.5, np.float32)
         pairs, means = stereo.reshape(-1, 2 * size), mono.reshape(-1, size)
         of_sum = np.vecdot(means, means)
         of_difference = np.vecdot(pairs, pairs) / 2 - of_sum
