@@ -21,6 +21,7 @@ LEXICON = {word: word for word in WORDS} | {"ah": "a", "bee": "b"}
 UNSPACED_LEXICON = {word: word for word in UNSPACED_WORDS}
 HOTWORDS = {"a b": 3.0, "cab": 6.0, "b": -1.0, "ab": 1.0}
 UNSPACED_HOTWORDS = {"们我们": 4.0, "a": 1.0}
+MANY = [chr(code) for code in range(0x4E00, 0x4E2D)]
 
 CASES = {
     "plain": (LETTERS, {}),
@@ -44,6 +45,11 @@ CASES = {
         UNSPACED_SUBWORDS,
         {"word_lm": UNSPACED_WORDS, "lexicon": UNSPACED_LEXICON},
     ),
+    "words that end inside tokens": (
+        ["_", "我", "们", "们我", "我们"],
+        {"word_lm": ["我们", "们我"], "lexicon": {"我们": "我们", "们我": "们我"}},
+    ),
+    "many tokens": (["_", *MANY, "一丁", "丁一"], {"word_lm": [*MANY[:3], "一丁"]}),
 }
 
 
@@ -70,8 +76,15 @@ def best_for_each_text(readings):
     return {text.replace(" ", ""): score for score, text in sorted(readings)}
 
 
-@pytest.mark.parametrize("beam_size", [1, 2, 3, 4, 5, 9, 14, 22, 30])
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    "case, beam_size",
+    [
+        (case, beam_size)
+        for case, (tokens, _) in CASES.items()
+        for beam_size in (1, 2, 3, 4, 5, 9, 14, 22, 30)
+        if beam_size * len(tokens) < 250  # the textbook search is slow
+    ],
+)
 def test_every_beam_equals_the_textbook_search(case, beam_size):
     random = np.random.default_rng([list(CASES).index(case), beam_size])
     decoder, textbook = both_searches(*CASES[case], beam_size, random)

@@ -44,6 +44,10 @@ class Textbook:
         self.unspaced = not "".join(self.vocabulary.pieces).isascii()
         self.hotword_words = {word for phrase in self.hotwords for word in phrase.split()}
         self.known = self.lexicon or {w: w for w in (self.word_lm or [[]])[0] if w[0] != "<"}
+        for_hotwords = max(self.hotwords.values(), default=0) + self.prune / 2
+        self.token_prune = (
+            max(self.prune, for_hotwords) if self.unspaced and self.known else math.inf
+        )
         self.patterns = {}
         for phrase, bonus in self.hotwords.items():
             words = tuple((word, self.known.get(word, word)) for word in phrase.split())
@@ -61,7 +65,9 @@ class Textbook:
                     repeats = prefix.tokens[-1:] == (token,)
                     found[prefix][1] += non_blank * row[token] * repeats
                     for child in self.children(prefix, token):
-                        found[child][1] += (blank if repeats else blank + non_blank) * row[token]
+                        arriving = blank if repeats else blank + non_blank
+                        if child in beam or row[token] >= max(row) * math.exp(-self.token_prune):
+                            found[child][1] += arriving * row[token]
             acoustic = {p: math.log(sum(pair)) for p, pair in found.items() if sum(pair)}
             rank = {p: acoustic[p] + sum(self.scores(p)) for p in acoustic}
             cutoff = max(rank[p] - self.scores(p)[2] for p in rank) - self.prune

@@ -145,18 +145,20 @@ class BeamDecoder(Decoder):
                 limits.check_range(f"`{name}`", given[name], lowest, highest)
         self.beam_size, self.nbest = int(given["beam_size"]), int(given["nbest"])
         self.lm_weight, self.word_bonus = given["lm_weight"], given["word_bonus"]
-        self.prune = unweighted = given["prune"]
+        self.prune = unweighted = token_prune = given["prune"]
         if self.prune is None:
             # A word's score can still change by several nats when the word ends, a lexicon can rule
             # out the best prefix, and the runners-up of an n-best list can lie far below the best.
-            unweighted = 7.0 + 2 * self._has_lexicon + 8 * (self.nbest > 1)
-            self.prune = unweighted + 2 * self._has_lm * self.lm_weight
+            for_lm, for_nbest = 2 * self._has_lm * self.lm_weight, 8 * (self.nbest > 1)
+            unweighted = 7.0 + 2 * self._has_lexicon + for_nbest
+            self.prune, token_prune = unweighted + for_lm, unweighted + for_lm - for_nbest
         return FusionOptions(
             lm_weight=self.lm_weight,
             word_bonus=self.word_bonus,
             unknown_cost=given["unknown_cost"],
             hotwords=given["hotwords"],
             prune=unweighted,
+            token_prune=token_prune,
             lm_context=given["lm_context"],
             sentence=given["sentence"],
         )

@@ -47,6 +47,7 @@ SETTINGS = record_dtype(
         ("word_bonus", np.float64),
         ("letter_cost", np.float64),
         ("unknown_log_prob", np.float64),
+        ("min_token_ratio", np.float64),  # to a frame's likeliest, for a token to be tried
         ("unknown_lm_word", np.int32),  # NOT_SCORED unless the LM is over words
         ("hotword_root", np.int32),  # of the words that are spared `letter_cost`, or NO_NODE
         ("end_step", np.int32),  # the steps before it are tokens, and those after it are parts

@@ -35,7 +35,8 @@ class FusionOptions:
     word_bonus: float
     unknown_cost: float
     hotwords: Mapping[str, float]
-    prune: float
+    prune: float  # less what the LM's weight adds to its default
+    token_prune: float  # less what an n-best list adds
     lm_context: Sequence[str]
     sentence: bool
 
@@ -138,6 +139,9 @@ class ShallowFusion:
             settings["letter_cost"] = options.unknown_cost
         if word_lm and word_lm.order > 1:
             settings["history_bits"] = math.ceil(64 / (word_lm.order - 1))
+        if self.recombines:  # any token may close a word, so the bounds alone would let most by
+            for_hotwords = max(options.hotwords.values(), default=0) + options.token_prune / 2
+            settings["min_token_ratio"] = math.exp(-max(options.token_prune, for_hotwords))
         settings["hotword_root"] = self._automaton.word_root
         settings["end_step"], settings["most_parts"] = len(self._vocabulary), self.most_steps - 1
         settings["has_lexicon"] = has_lexicon = self._lexicon is not None

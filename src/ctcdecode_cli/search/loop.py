@@ -27,13 +27,14 @@ from .extension import (
     fusion_score,
     nth_closing,
 )
-from .prefixes import NO_WORD, NOT_IN_BEAM, backtrace, collect_garbage
+from .prefixes import NO_WORD, NOT_IN_BEAM, backtrace, collect_garbage, unlink_newest
 from .pruning import prune, shortlist_tokens
 from .trie import NO_NODE
 from .workspace import MASK_BITS, Workspace
 
 NO_PATH = -1  # in place of where an utterance's best path starts
 _LOWEST_CUTOFF = 1e-300
+_CACHED_TURNS = 32  # a frame's later tokens leave no failed child in the tree, to slow look-ups
 _RESCUE = 1e-30  # the blank's probability in a frame that the lexicon leaves no way through
 
 
@@ -176,17 +177,20 @@ def _extend_beam(
         bound = max(bound, bounds.across_words * for_parts)
     if (1.00001 - probs[index(space.blank)]) * bound < progress.cutoff:
         return progress
-    count = shortlist_tokens(probs, space.blank, progress.cutoff / bound, space.shortlist)
-    for turn in range(count):
+    least = progress.cutoff / bound
+    if fusion is not None:
+        least = max(least, fusion.settings[0].min_token_ratio * probs[index(space.blank)])
+    for turn in range(shortlist_tokens(probs, space.blank, least, space.shortlist)):
         token = space.shortlist[turn]
         if fusion is None:
             if probs[token] * bound <= progress.cutoff:
                 continue
             progress = _extend_plainly(token, probs[token], space, beam, candidates, progress)
         else:
-            progress = _extend_fused(
-                token, probs[token], fusion, space, beam, candidates, progress, bounds
-            )
+            likeliest = max(probs[index(space.blank)], probs[space.shortlist[0]])
+            if probs[token] < fusion.settings[0].min_token_ratio * likeliest:
+                continue
+            progress = _extend_fused(turn, probs, fusion, space, beam, candidates, progress, bounds)
         if progress.filled == TREE_FULL:
             break
         if turn == 0 and progress.filled > space.beam_size:
@@ -218,8 +222,8 @@ def _extend_plainly(
 
 @inline_kernel
 def _extend_fused(
-    token: int,
-    probability: float,
+    turn: int,
+    probs: Matrix,
     fusion: FusionTables,
     space: Workspace,
     beam: np.ndarray,
@@ -227,8 +231,9 @@ def _extend_fused(
     progress: _Progress,
     bounds: _Bounds,
 ) -> _Progress:
-    """Add one token to each prefix of the beam, in each way that the fusion allows."""
-    row = fusion.steps[index(token)]
+    """Add a token of the shortlist to each prefix of the beam whose bound allows it."""
+    token, state = space.shortlist[turn], space.state[0]
+    probability, row = probs[token], fusion.steps[token]
     may_close, for_parts = row.may_close_word, bound_for_parts(fusion, space.part_nodes, row.parts)
     bound = bounds.across_words * for_parts if may_close else bounds.in_word
     if probability * bound <= progress.cutoff:
@@ -240,21 +245,44 @@ def _extend_fused(
         bound = prefix.bound_across_words * for_parts if may_close else prefix.bound_in_word
         if arriving * bound <= progress.cutoff:
             continue
-        least = progress.cutoff / arriving
-        sources = take_parts(fusion, space, space.part_nodes, old.node, token, least)
-        if sources == TREE_FULL:
-            return _NO_ROOM
-        for i in range(sources):
-            source = nth_source(space.part_nodes, old.node, i)
-            closings = find_closings(fusion, space.prefixes[index(source)], token)
-            for n in range(closings.ways):
-                node = get_child(fusion, space, source, token, nth_closing(closings, n))
-                if node == TREE_FULL:
-                    return _NO_ROOM
-                total = 0.0 if node == NO_NODE else arriving * space.prefixes[index(node)].factor
-                if total > progress.cutoff:
-                    progress = _offer(fusion, space, candidates, progress, node, total)
+        made = state.prefix_count
+        progress, offered = _offer_children(
+            fusion, space, candidates, progress, old.node, token, arriving
+        )
+        if progress.filled == TREE_FULL:
+            break
+        if turn >= _CACHED_TURNS and not offered:
+            unlink_newest(space.prefixes, made, state.prefix_count)
+            state.prefix_count = made
     return progress
+
+
+@inline_kernel
+def _offer_children(
+    fusion: FusionTables,
+    space: Workspace,
+    candidates: np.ndarray,
+    progress: _Progress,
+    parent: int,
+    token: int,
+    arriving: float,
+) -> tuple[_Progress, bool]:
+    """Add a token to one prefix in each way there is. Also says if any reached the cutoff."""
+    offered = False
+    sources = take_parts(fusion, space, space.part_nodes, parent, token, progress.cutoff / arriving)
+    if sources == TREE_FULL:
+        return _NO_ROOM, offered
+    for i in range(sources):
+        source = nth_source(space.part_nodes, parent, i)
+        closings = find_closings(fusion, space.prefixes[index(source)], token)
+        for n in range(closings.ways):
+            node = get_child(fusion, space, source, token, nth_closing(closings, n))
+            if node == TREE_FULL:
+                return _NO_ROOM, offered
+            total = 0.0 if node == NO_NODE else arriving * space.prefixes[index(node)].factor
+            if total > progress.cutoff:
+                progress, offered = _offer(fusion, space, candidates, progress, node, total), True
+    return progress, offered
 
 
 @inline_kernel

@@ -36,6 +36,15 @@ def link(prefixes: np.ndarray, node: int, parent: int, token: int, word: int) ->
 
 
 @inline_kernel
+def unlink_newest(prefixes: np.ndarray, first: int, stop: int) -> None:
+    """Undo `link` for the last nodes that were made."""
+    for node in range(stop - 1, first - 1, -1):
+        prefixes[index(prefixes[index(node)].parent)].first_child = prefixes[
+            index(node)
+        ].next_sibling
+
+
+@inline_kernel
 def find_child(prefixes: np.ndarray, parent: int, token: int, word: int) -> int:
     node = prefixes[index(parent)].first_child
     while node != NO_NODE and (
