@@ -110,3 +110,10 @@ def test_every_beam_equals_the_textbook_search(case, beam_size):
     ]
     found = [(h.score, h.text) for h in search.finish()]
     assert best_for_each_text(found) == approx(best_for_each_text(endings or truth), abs=1e-3)
+
+
+def test_a_word_that_is_finished_inside_a_token_gets_its_look_ahead_back():
+    lm = write_arpa("lm", {"<s>": (-99, 0), "我们": -5, "你": -0.1}, {"<s> 我们": -0.01})
+    options = {"lm": lm, "lexicon": ["我们", "你"], "lm_weight": 1, "word_bonus": 0}
+    decoder = BeamDecoder(Vocabulary(["_", "我", "们你"], 0), 1, **options)
+    assert decoder.decode([[0, 1, 0], [0.99, 0, 0.01]])[0].text == "我们你"

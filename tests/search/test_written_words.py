@@ -95,3 +95,8 @@ def test_the_language_decides_how_hotwords_are_folded_and_said():
     assert best.score - best.acoustic_score == approx(3)
     with pytest.raises(InputError, match="hotword '2'"):
         decoded("_ | t w o", "t w o", hotwords=["2"], language="de")
+
+
+def test_a_list_of_pairs_is_no_lexicon():
+    with pytest.raises(InputError, match="give pronunciations in a dict"):
+        decoded("_ k ae t", "k ae t", lexicon=[("cat", ["k", "ae", "t"])])

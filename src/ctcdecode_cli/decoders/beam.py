@@ -184,12 +184,12 @@ class _BeamSearch(Search):
     def __init__(self, decoder: BeamDecoder, more_prefixes: int = 0) -> None:
         super().__init__(decoder)
         self._nbest, self._fusion = decoder.nbest, (fusion := decoder.fusion)
-        self._tables, root = (fusion.tables, fusion.root) if fusion else (None, _ROOT)
+        self._tables = fusion.tables if fusion else None
         self._most_steps = fusion.most_steps if fusion else 1
         homophones = fusion.most_homophones if fusion else 1
         self._endings = np.empty(decoder.beam_size * homophones + 1, ENDING)
         self._space = allocate(
-            root,
+            fusion.root if fusion else _ROOT,
             len(self.vocabulary),
             blank=self.vocabulary.blank,
             beam_size=decoder.beam_size,

@@ -50,6 +50,9 @@ class ShallowFusion:
         recombines: Whether the same tokens can be cut into words in many ways.
     """
 
+    tables: FusionTables
+    root: np.ndarray
+
     def __init__(
         self,
         vocabulary: Vocabulary,

@@ -101,7 +101,10 @@ def _entries(
     if isinstance(lexicon, Mapping):
         return "the lexicon", _mapped_entries(lexicon, vocabulary)
     if not isinstance(lexicon, str | os.PathLike):
-        return "the lexicon", [(word, ()) for word in lexicon]
+        words = list(lexicon)
+        if not all(isinstance(word, str) for word in words):
+            raise InputError("`lexicon` lists more than words; give pronunciations in a dict")
+        return "the lexicon", [(word, ()) for word in words]
     if lexicon == "cmudict":  # for a model that spells, it is a list of words
         phonemes = vocabulary.kind == "phonemes"
         return "cmudict", [(word, tokens if phonemes else ()) for word, tokens in cmudict()]
