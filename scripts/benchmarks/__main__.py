@@ -18,7 +18,7 @@ SUITES = [
         "scoring",
         "alignment",
     ),
-    *("commands", "scale", "api", "networks", "long_audio"),
+    *("commands", "scale", "api", "networks", "attention", "long_audio"),
 ]
 ON_REQUEST = ["accuracy", "word_edges"]
 
