@@ -6,8 +6,8 @@ from common import fastest, in_turn, model_set, row, wav2vec2_set
 from torchaudio.functional import forced_align, merge_tokens
 
 from ctcdecode_cli import align
+from ctcdecode_cli.alignment.graph import Graph
 from ctcdecode_cli.alignment.viterbi import best_path
-from ctcdecode_cli.tokens.tokenising import tokenise
 
 
 def run(settings):
@@ -20,10 +20,11 @@ def run(settings):
 
 
 def _compare(data):
-    tokens = [tokenise(text, data.vocabulary)[0] for text in data.references]
+    given = list(zip(data.matrices, data.references, strict=True))
+    tokens = [align(*pair, data.vocabulary, strict=True).token_ids for pair in given]
     pairs = list(zip(data.matrices, tokens, strict=True))
     tensors = [(torch.tensor(matrix)[None], torch.tensor([ids])) for matrix, ids in pairs]
-    ours, found = fastest(lambda: [best_path(*pair, 0)[1] for pair in pairs], 3)
+    ours, found = fastest(lambda: [best_path(m, Graph(ids), 0).score for m, ids in pairs], 3)
     theirs, truth = fastest(lambda: [forced_align(*pair)[1] for pair in tensors], 3)
     gains = np.subtract(found, [scores.double().sum().item() for scores in truth])
     times = 1e6 * ours / len(pairs), 1e6 * theirs / len(pairs), theirs / ours
@@ -33,7 +34,6 @@ def _compare(data):
         found = (forced_align(*pair) for pair in tensors)
         return [merge_tokens(path[0], scores[0].exp()) for path, scores in found]
 
-    given = list(zip(data.matrices, data.references, strict=True))
     ours, theirs = in_turn(
         lambda: [align(*pair, data.vocabulary).tokens for pair in given], peer, rounds=5
     )

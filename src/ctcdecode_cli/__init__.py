@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .alignment.aligner import align as align
+    from .alignment.result import Alignment as Alignment
     from .compat.pyctcdecode import BeamSearchDecoderCTC as BeamSearchDecoderCTC
     from .compat.pyctcdecode import build_ctcdecoder as build_ctcdecoder
     from .decoders.base import Decoder as Decoder
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 
 _HOMES = {
+    "Alignment": "alignment.result",
     "BeamDecoder": "decoders.beam",
     "BeamSearchDecoderCTC": "compat.pyctcdecode",
     "Clock": "hypothesis",

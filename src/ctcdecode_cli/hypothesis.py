@@ -1,8 +1,9 @@
 """What a decoder returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -51,15 +52,61 @@ class Clock:
         self, firsts: np.ndarray, lasts: np.ndarray, frames: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Starts and ends of tokens that take up frames `firsts` to just before `lasts`."""
-        step, end = self.frame_seconds, self.seconds(frames)
-        # Near either end there is no room for the whole delay, yet each token needs a duration.
-        least = min(step / 4, end / max(frames, 1))
-        starts = np.maximum(firsts * step - self.delay, firsts * least)
-        starts = np.minimum(starts, end - (frames - firsts) * least)
-        ends = np.maximum(lasts * step - self.delay, lasts * least) + self.hold
-        return starts, np.minimum(ends, np.append(starts[1:], end)[: len(ends)])
+        end = self.seconds(frames)
+        starts, ends = token_times(firsts, lasts, frames, end, self.frame_seconds, self.delay)
+        return starts, np.minimum(ends + self.hold, np.append(starts[1:], end)[: len(ends)])
 
 
+def token_times(
+    first: Any, last: Any, frames: int, end: float, step: float, delay: float
+) -> tuple[Any, Any]:
+    """`Clock.times` before the hold, for arrays or, in a kernel, for one token."""
+    # Near either end there is no room for the whole delay, yet each token needs a duration.
+    least = min(step / 4, end / max(frames, 1))
+    start = np.maximum(first * step - delay, first * least)
+    start = np.minimum(start, end - (frames - first) * least)
+    return start, np.maximum(last * step - delay, last * least)
+
+
+class PackedSpans(Sequence[Span]):
+    """Spans that become objects only when they are read, at a quarter of the memory.
+
+    `numbers` has a row for each label: its start, end and confidence.
+    """
+
+    def __init__(self, labels: Sequence[str] | np.ndarray, numbers: np.ndarray) -> None:
+        self.labels, self.numbers = labels, numbers
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return PackedSpans(self.labels[index], self.numbers[index])
+        return Span(self.labels[index], *self.numbers[index].tolist())
+
+    def __iter__(self) -> Iterator[Span]:
+        for first in range(0, len(self), _MOST_UNPACKED):
+            yield from self[first : first + _MOST_UNPACKED].unpacked()
+
+    def unpacked(self) -> list[Span]:
+        """Filling in one field of them all at a time takes a third as long as calling `Span`."""
+        spans = list(map(object.__new__, repeat(Span, len(self.labels))))
+        for set_field, values in zip(
+            _SETTERS, (self.labels, *self.numbers.T.tolist()), strict=True
+        ):
+            any(map(set_field, spans, values))
+        return spans
+
+
+def _listed(spans: Sequence[Span]) -> Sequence[Span]:
+    """A list, unless there are so many that they had better stay packed."""
+    is_small = isinstance(spans, PackedSpans) and len(spans.labels) <= _MOST_UNPACKED
+    return spans.unpacked() if is_small else spans  # type: ignore[attr-defined]
+
+
+_MOST_UNPACKED = 1 << 13
+_SETTERS = [vars(Span)[name].__set__ for name in Span.__slots__]  # type: ignore[attr-defined]
 Spans = tuple[Sequence[Span], Sequence[Span]]
 WordEnds = Sequence[tuple[str, int]]  # each word, and the position just after its last token
 
@@ -81,7 +128,7 @@ class Hypothesis:
     find_spans: Callable[[], Spans] = field(repr=False, compare=False)
 
     @cached_property
-    def _spans(self) -> Spans:  # on demand: for a short utterance they cost more than the search
+    def _spans(self) -> Spans:  # on demand: many callers want only the text
         spans = self.find_spans()
         vars(self)["find_spans"] = partial(tuple, spans)  # the old one holds the whole matrix
         return spans
@@ -90,11 +137,11 @@ class Hypothesis:
         """A pickle holds the spans, which are found for it, and not the matrix."""
         return {**vars(self), "find_spans": partial(tuple, self._spans)}
 
-    @property
+    @cached_property
     def tokens(self) -> Sequence[Span]:
         """The spoken tokens: word boundaries and markers such as `<s>` are left out."""
-        return self._spans[0]
+        return _listed(self._spans[0])
 
-    @property
+    @cached_property
     def words(self) -> Sequence[Span]:
-        return self._spans[1]
+        return _listed(self._spans[1])

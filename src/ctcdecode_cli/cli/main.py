@@ -16,7 +16,19 @@ from .. import __version__
 from ..errors import InputError, first_line
 from .statuses import BAD_INPUT, CRASHED, INTERRUPTED, PIPE_CLOSED
 
-COMMANDS = ("decode", "eval", "emit", "align", "find", "score", "tune", "lm", "train", "download")
+COMMANDS = (
+    "decode",
+    "eval",
+    "emit",
+    "align",
+    "segment",
+    "find",
+    "score",
+    "tune",
+    "lm",
+    "train",
+    "download",
+)
 _NO_MEMORY = re.compile("out of memory|allocate memory")
 _PARAMETER = re.compile(r"`([a-z_]+)(?:=([^`]+))?`")
 

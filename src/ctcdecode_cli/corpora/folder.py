@@ -16,6 +16,7 @@ _OUR_OUTPUT = re.compile(  # how each format starts, should it be saved as a .tx
     .*\ \ \(model:\ .*\)$
     | \{"id":
     | \S+\ 1\ \d+\.\d{3}\ \d+\.\d{3}\ \S+\ \d\.\d{4}$
+    | ;;\ (?:passed\ over|unspoken):
     | File\ type\ =\ "ooTextFile"
     | 1\n[\d:,]+\ -->
     | WEBVTT$

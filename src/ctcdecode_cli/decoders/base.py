@@ -7,11 +7,8 @@ from functools import partial
 from operator import length_hint
 from typing import Any
 
-import numpy as np
-
 from .. import limits
-from ..alignment.spans import make_spans, measure_path
-from ..alignment.viterbi import best_path
+from ..alignment.spans import find_spans
 from ..emissions.checking import (
     MOST_JOINED,
     ScoreKind,
@@ -24,12 +21,11 @@ from ..emissions.checking import (
 )
 from ..emissions.record import Matrix
 from ..errors import InputError, about
-from ..hypothesis import Clock, Hypothesis, Spans, WordEnds
+from ..hypothesis import Clock, Hypothesis, WordEnds
 from ..runtime.parallel import usable_cores
 from ..tokens.vocabulary import Vocabulary
 
 _GROUP_CELLS = 1 << 20  # the most frames times columns in one group of a batch
-_BAND = 2048  # a decoder's own tokens fit the frames, so a narrow band never loses them
 
 
 class Decoder(ABC):
@@ -159,7 +155,9 @@ class Search(ABC):
         text, word_ends = words or (self.vocabulary.text(ids), None)
         acoustic_score = score if acoustic_score is None else acoustic_score
         frames = range(self.first_frame, self.first_frame + self.frames)
-        spans = partial(_spans, self._chunks, frames, ids, word_ends, self.vocabulary, self.clock)
+        spans = partial(
+            find_spans, self._chunks, frames, ids, self.vocabulary, self.clock, word_ends or text
+        )
         return Hypothesis(text, score, acoustic_score, lm_score, ids, spans)
 
 
@@ -177,20 +175,3 @@ def unpad(batch: Iterable[Any], lengths: Any) -> list[Any]:
     for item, count in zip(items, counts.tolist(), strict=True):
         limits.check_range("a length", count, 0, len(item))
     return [item[:count] for item, count in zip(items, counts.tolist(), strict=True)]
-
-
-def _spans(
-    chunks: list[Matrix],
-    frames: range,
-    ids: Sequence[int],
-    word_ends: WordEnds | None,
-    vocabulary: Vocabulary,
-    clock: Clock,
-) -> Spans:
-    if not ids:
-        return [], []
-    # The search may have been fed more since the hypothesis was made.
-    log_probs = (chunks[0] if len(chunks) == 1 else np.concatenate(chunks))[: len(frames)]
-    states, _ = best_path(log_probs, ids, vocabulary.blank, _BAND)
-    measures = measure_path(log_probs, ids, states, vocabulary.blank)
-    return make_spans(ids, measures, frames, vocabulary, clock, word_ends)

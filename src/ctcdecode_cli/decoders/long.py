@@ -10,7 +10,7 @@ import numpy as np
 
 from ..emissions.checking import as_matrix
 from ..emissions.record import Emissions
-from ..hypothesis import Hypothesis, Span
+from ..hypothesis import Hypothesis, PackedSpans, Span
 from ..text.scripts import has_unspaced, is_unspaced
 from .base import Decoder, Search
 
@@ -18,32 +18,6 @@ SEGMENT_FRAMES = 3000
 _WINDOW = SEGMENT_FRAMES // 2  # the frames in which one pause is looked for
 _LONGEST_SEGMENT = 10 * SEGMENT_FRAMES  # which is cut even with no fit place
 _LONG_PAUSE = 50  # frames, which part words as a boundary does
-
-
-class _PackedSpans(Sequence[Span]):
-    """Hours of spans, at a quarter of the memory that objects would take."""
-
-    def __init__(self, labels: list[str], numbers: np.ndarray) -> None:
-        self.labels, self.numbers = labels, numbers
-
-    @staticmethod
-    def of(spans: Sequence[Span]) -> "_PackedSpans":
-        numbers = np.array([(s.start, s.end, s.confidence) for s in spans]).reshape(-1, 3)
-        return _PackedSpans([span.label for span in spans], numbers)
-
-    @staticmethod
-    def join(parts: "list[_PackedSpans]") -> "_PackedSpans":
-        numbers = np.concatenate([part.numbers for part in parts])
-        numbers[:-1, 1] = np.minimum(numbers[:-1, 1], numbers[1:, 0])  # no overlap at a cut
-        return _PackedSpans([label for part in parts for label in part.labels], numbers)
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return _PackedSpans(self.labels[index], self.numbers[index])
-        return Span(self.labels[index], *self.numbers[index].tolist())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -160,9 +134,9 @@ class LongSearch:
         return [self._join(list(reading)) for reading in self._extend(hypotheses, pack=False)]
 
     def _join(self, parts: list[Hypothesis]) -> Hypothesis:
-        def spans() -> tuple[_PackedSpans, _PackedSpans]:
+        def spans() -> tuple[PackedSpans, PackedSpans]:
             tokens, words = zip(*(_pack(part).find_spans() for part in parts), strict=True)
-            return _PackedSpans.join(list(tokens)), _PackedSpans.join(list(words))
+            return _join_spans(list(tokens)), _join_spans(list(words))
 
         return Hypothesis(
             self._join_texts([part for part in parts if part.text]),
@@ -192,8 +166,18 @@ def _begins_unspaced(piece: str) -> bool:
 
 def _pack(hypothesis: Hypothesis) -> Hypothesis:
     """The same hypothesis with its spans found, and so with no hold on its frames."""
-    tokens, words = (
-        spans if isinstance(spans, _PackedSpans) else _PackedSpans.of(spans)
-        for spans in hypothesis.find_spans()
-    )
+    tokens, words = map(_packed, hypothesis.find_spans())
     return replace(hypothesis, find_spans=lambda: (tokens, words))
+
+
+def _packed(spans: Sequence[Span]) -> PackedSpans:
+    if isinstance(spans, PackedSpans):
+        return spans
+    numbers = np.array([(s.start, s.end, s.confidence) for s in spans]).reshape(-1, 3)
+    return PackedSpans([span.label for span in spans], numbers)
+
+
+def _join_spans(parts: list[PackedSpans]) -> PackedSpans:
+    numbers = np.concatenate([part.numbers for part in parts])
+    numbers[:-1, 1] = np.minimum(numbers[:-1, 1], numbers[1:, 0])  # no overlap at a cut
+    return PackedSpans([label for part in parts for label in part.labels], numbers)

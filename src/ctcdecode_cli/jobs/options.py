@@ -158,6 +158,13 @@ class PhraseOptions(Options):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class AlignmentOptions(Options):
+    strict: bool = False
+    sentences: bool = False
+    min_confidence: float | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class TextOptions(Options):
     """How texts are normalised and compared."""
 
@@ -215,6 +222,7 @@ class Request:
     matrices: MatrixOptions = MatrixOptions()
     search: SearchOptions = SearchOptions()
     phrases: PhraseOptions = PhraseOptions()
+    alignment: AlignmentOptions = AlignmentOptions()
     text: TextOptions = TextOptions()
     output: OutputOptions = OutputOptions()
     gates: GateOptions = GateOptions()

@@ -1,7 +1,7 @@
 """An utterance as a JSON object on one line, made in pieces so that hours take little memory."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -34,19 +34,28 @@ def render_json(result: Transcription) -> Iterator[str]:
     for rank, hypothesis in enumerate(result.hypotheses):
         scores = {key: getattr(hypothesis, key) for key in ("score", "acoustic_score", "lm_score")}
         yield ", " * bool(rank) + _dumps({"text": result.text(hypothesis), **scores})[:-1]
-        yield from _spans("tokens", result.tokens_of(hypothesis))
-        yield from _spans("words", result.words_of(hypothesis))
+        yield from _spans("tokens", result.tokens_of(hypothesis), result.heard)
+        yield from _spans("words", result.words_of(hypothesis), {})
         yield "}"
-    yield "]}\n"
+    yield "]"
+    if result.alignment:
+        passed_over = [
+            {"start": round(span.start, 4), "end": round(span.end, 4), "heard": span.label}
+            for span in result.passed_over
+        ]
+        unspoken = [{"text": span.label, "at": round(span.start, 4)} for span in result.unspoken]
+        yield f', "passed_over": {_dumps(passed_over)}, "unspoken": {_dumps(unspoken)}'
+    yield "}\n"
 
 
-def _spans(key: str, spans: Sequence[Span]) -> Iterator[str]:
+def _spans(key: str, spans: Sequence[Span], heard: Mapping[int, str]) -> Iterator[str]:
     yield f', "{key}": ['
     for first in range(0, len(spans), _SPANS_AT_ONCE):
         yield ", " * bool(first) + ", ".join(
             f'{{"label": {_label(span.label)}, "start": {_time(span.start)}, '
-            f'"end": {_time(span.end)}, "confidence": {span.confidence:#.6g}}}'
-            for span in spans[first : first + _SPANS_AT_ONCE]
+            f'"end": {_time(span.end)}, "confidence": {span.confidence:#.6g}'
+            + (f', "heard": {_label(heard[i])}}}' if i in heard else "}")
+            for i, span in enumerate(spans[first : first + _SPANS_AT_ONCE], first)
         )
     yield "]"
 

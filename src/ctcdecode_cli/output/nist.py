@@ -10,8 +10,10 @@ _MARKUP = re.compile(r"[(){}]|^;;|(?<!\S)[/@|](?!\S)")  # to sclite: options, al
 
 
 def render_ctm(result: Transcription) -> Iterator[str]:
-    """A line for each word, or for each phoneme if the words have no spelling."""
+    """A line for each word, or each phoneme if they have no spelling. Mismatches are comments."""
     name = one_word_id(result.id)
+    for kind, span in result.mismatches():
+        yield f";; {kind}: {name} 1 {span.start:.3f} {span.end - span.start:.3f} {span.label}\n"
     for span in result.tokens if result.phoneme_words else result.words:
         label = "_".join(_words(span.label)) or "_"
         length = span.end - span.start

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from ..hypothesis import Span
 from ..text.scripts import has_unspaced, is_segmented
+from ..text.sentences import SENTENCE_END
 from .transcription import Transcription
 
 _LINE, _LONGEST_CUE, _PAUSE = 42, 6.0, 0.6  # characters, seconds, seconds
 _SRT_MARKUP = re.compile(r"[<{\\]|-(?=->)")
-_SENTENCE_END = re.compile(r"[.?!。？！｡؟۔।॥։።។။།][\"”’')」』）»]*$")
 
 
 def render_srt(result: Transcription) -> Iterator[str]:
@@ -23,6 +23,9 @@ def render_srt(result: Transcription) -> Iterator[str]:
 
 def render_vtt(result: Transcription) -> Iterator[str]:
     yield "WEBVTT\n\n"
+    for kind, span in result.mismatches():
+        times = " to ".join(dict.fromkeys([_time(span.start, "."), _time(span.end, ".")]))
+        yield f"NOTE {kind} at {times}: {html.escape(span.label, quote=False)}\n\n"
     for start, end, text in _cues(result):
         yield f"{_time(start, '.')} --> {_time(end, '.')}\n{html.escape(text, quote=False)}\n\n"
 
@@ -37,7 +40,7 @@ def _cues(result: Transcription) -> Iterator[tuple[float, float, str]]:
             word.start - cue[-1].end > _PAUSE
             or word.end - cue[0].start > _LONGEST_CUE
             or len(longer) > 2
-            or (len(cue) > 2 and _SENTENCE_END.search(cue[-1].label))
+            or (len(cue) > 2 and SENTENCE_END.search(cue[-1].label))
         ):
             yield cue[0].start, cue[-1].end, "\n".join(lines)
             cue, longer = [], _extend([], gap, word.label)

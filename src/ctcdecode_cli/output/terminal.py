@@ -111,12 +111,27 @@ def _word_table(result: "Transcription") -> Iterator[str]:
     width = min(max(len(word.label) for word in result.words), 30)
     yield f"{'start':>8} {'end':>8}  score  {'word':<{width}}  tokens\n"
     tokens, at = result.tokens, 0
+    mismatches = result.mismatches()[::-1]
+
+    def mismatches_until(time: float) -> Iterator[str]:
+        while mismatches and mismatches[-1][1].start <= time:
+            kind, span = mismatches.pop()
+            line = f"{span.start:8.2f} {span.end:8.2f}         ({kind}: {printable(span.label)})"
+            yield click.style(line, fg="yellow") + "\n"
+
     for word in result.words:
+        yield from mismatches_until(word.start)
         first = at
         while at < len(tokens) and tokens[at].start < word.end:
             at += 1
         labels = " ".join(token.label for token in tokens[first:at])
         line = f"{word.start:8.2f} {word.end:8.2f}  {word.confidence:5.2f}  "
         line += printable(f"{word.label:<{width}}  {labels}")
-        doubtful = word.confidence < _DOUBTFUL ** (at - first)
-        yield (click.style(f"{line}  <- doubtful", fg="red") if doubtful else line) + "\n"
+        if word.confidence < _DOUBTFUL ** (at - first):
+            line += "  <- doubtful"
+            if heard := [i for i in range(first, at) if i in result.heard]:
+                swaps = (f"{result.heard[i] or 'nothing'} for {tokens[i].label}" for i in heard)
+                line += f" (heard {printable(', '.join(swaps))})"
+            line = click.style(line, fg="red")
+        yield line + "\n"
+    yield from mismatches_until(float("inf"))

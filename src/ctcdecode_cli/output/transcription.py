@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from ..alignment.result import Alignment
 from ..hypothesis import Hypothesis, Span
 from ..scoring.edits import Transcribed
 from ..scoring.metric import Metric
@@ -62,6 +63,31 @@ class Transcription:
     @cached_property
     def words(self) -> Sequence[Span]:
         return self.words_of(self.hypotheses[0])
+
+    @property
+    def alignment(self) -> Alignment | None:
+        return best if isinstance(best := self.hypotheses[0], Alignment) else None
+
+    @cached_property
+    def passed_over(self) -> Sequence[Span]:
+        return _shown(self.alignment.passed_over, self.ipa) if self.alignment else []
+
+    @cached_property
+    def unspoken(self) -> Sequence[Span]:
+        ipa = self.ipa and self.phoneme_words
+        return _shown(self.alignment.unspoken, ipa) if self.alignment else []
+
+    @cached_property
+    def heard(self) -> Mapping[int, str]:
+        """What was heard in place of each doubtful token, by its index in `tokens`."""
+        heard = self.alignment.heard if self.alignment else {}
+        return {i: clean(to_ipa(text) if self.ipa else text) for i, text in heard.items()}
+
+    def mismatches(self) -> list[tuple[str, Span]]:
+        """The speech that was passed over and the text that was not said, named, in order."""
+        named = [("unspoken", span) for span in self.unspoken]
+        named += [("passed over", span) for span in self.passed_over]
+        return sorted(named, key=lambda pair: pair[1].start)
 
 
 def clean(text: str) -> str:

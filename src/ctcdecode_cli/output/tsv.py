@@ -9,7 +9,13 @@ HEADER = "id\ttier\tstart\tend\tlabel\tconfidence\n"
 
 def render_tsv(result: Transcription) -> Iterator[str]:
     name = text_cell(result.id)
-    for tier, spans in (("word", result.words), ("token", result.tokens)):
+    tiers = {
+        "word": result.words,
+        "token": result.tokens,
+        "passed_over": result.passed_over,
+        "unspoken": result.unspoken,
+    }
+    for tier, spans in tiers.items():
         for span in spans:
             times = f"{span.start:.3f}\t{span.end:.3f}"
             yield f"{name}\t{tier}\t{times}\t{text_cell(span.label)}\t{span.confidence:.4f}\n"

@@ -52,7 +52,7 @@ def write_pieces(file: IO[str], pieces: Iterator[str] | Sequence[str]) -> None:
 def output_paths(format: Format, output: str | None, ids: Sequence[str]) -> list[Path]:
     """The files that `open_output` will write: none if the results go to standard output."""
     if _is_folder(format, output, ids):
-        return list(_paths(Path(str(output)), ids, format.suffix).values())
+        return list(paths_in(Path(str(output)), ids, format.suffix).values())
     return [Path(output)] if output and output != "-" else []
 
 
@@ -94,7 +94,7 @@ def _is_folder(format: Format, output: str | None, ids: Sequence[str]) -> bool:
     return needs_folder
 
 
-def _paths(folder: Path, ids: Sequence[str], suffix: str) -> dict[str, Path]:
+def paths_in(folder: Path, ids: Sequence[str], suffix: str) -> dict[str, Path]:
     """Ids may name subfolders, but can never lead out of the folder."""
     paths: dict[str, Path] = {}
     taken = set()

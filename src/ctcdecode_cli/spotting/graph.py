@@ -15,8 +15,8 @@ import numpy as np
 from .. import limits
 from ..errors import InputError, about
 from ..text.phonemes import drop_stress
-from ..text.pronunciation import cmudict
 from ..text.scripts import has_unspaced, is_unspaced
+from ..tokens.pronunciations import in_cmudict
 from ..tokens.symbols import BREAK, PUNCTUATION, fold, phoneme_symbol, token_symbols
 from ..tokens.tokenising import is_token_text, prepare_texts, spell_words
 from ..tokens.vocabulary import Vocabulary
@@ -122,7 +122,6 @@ def _forms(
 ) -> Iterator[set[str]]:
     """For each phrase, the strings of symbols that stand for it."""
     prepare_texts(phrases, vocabulary)
-    others = _pronunciations(phrases, vocabulary)
     for phrase in phrases:
         with about(f"the phrase {phrase[:40]!r}"):
             limits.check_range("its length", len(phrase), 1, _LONGEST_PHRASE)
@@ -130,11 +129,12 @@ def _forms(
             if not any(spoken for _, spoken in words):
                 raise InputError("it has no words; remove it")
         choices: list[Sequence[str]] = []
-        after_unspaced = False
+        after_unspaced, has_words = False, not is_token_text(phrase, vocabulary)
         for written, spoken in words:
             unspaced = has_unspaced(written)
+            others = in_cmudict(written, vocabulary) if has_words else []
             for tokens in spoken:
-                variants = [tokens, *others.get(written.lower(), [])]
+                variants = [tokens, *others]
                 choices.append(_edges(vocabulary, BREAK, optional=unspaced or after_unspaced))
                 choices.append(["".join(symbols[t] for t in variant) for variant in variants])
                 after_unspaced = unspaced
@@ -144,14 +144,3 @@ def _forms(
 
 def _edges(vocabulary: Vocabulary, symbol: str, optional: bool) -> list[str]:
     return [""] * optional + [symbol] if vocabulary.has_words else [""]
-
-
-def _pronunciations(phrases: Sequence[str], vocabulary: Vocabulary) -> dict[str, list[list[int]]]:
-    """The tokens of every pronunciation that CMUdict has for the phrases' words."""
-    texts = [phrase for phrase in phrases if not is_token_text(phrase, vocabulary)]
-    words = set(" ".join(texts).lower().split())
-    found = defaultdict(list)
-    for word, phonemes in cmudict() if words else ():
-        if word in words and None not in (tokens := list(map(vocabulary.find, phonemes))):
-            found[word].append([token for token in tokens if token is not None])
-    return found

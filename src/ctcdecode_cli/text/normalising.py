@@ -101,19 +101,23 @@ _words_for = lru_cache(1 << 15)(_words)
 def written_words(text: str, language: str = ENGLISH) -> list[tuple[str, list[str]]]:
     """Each word as it is written, with the words spoken for it: `("21,", ["twenty", "one"])`.
 
-    Punctuation that stands alone stays with the word before it. In a script written without
-    spaces each character is a word, unless the text has been cut into words.
+    Punctuation that stands alone stays with the word before it, or else the first. In a script
+    written without spaces each character is a word, unless the text has been cut into words.
     """
     runs = _WRITTEN.findall(text)
     by_character = has_unspaced(text) and not is_segmented(text)
     words: list[tuple[str, list[str]]] = []
+    leading = ""
     for run in runs:
         whole = not by_character or not has_unspaced(run)
         for written in [run] if whole else split_unspaced(_MARKER.sub(" ", run)):
             if spoken := _words_for(written, language, True):
-                words.append((" ".join(written.split()), spoken))
+                words.append((" ".join((leading + written).split()), spoken))
+                leading = ""
             elif words:
                 words[-1] = (f"{words[-1][0]} {written}", words[-1][1])
+            else:
+                leading += f"{written} "
     said = [word for _, spoken in words for word in spoken]
     if language != ENGLISH or ABBREVIATIONS.isdisjoint(said):
         return words

@@ -9,7 +9,6 @@ from anyascii import anyascii
 from rapidfuzz.distance import Levenshtein
 
 from ..errors import InputError
-from ..hypothesis import WordEnds
 from ..text.language import ENGLISH
 from ..text.normalising import lower, spoken_words, written_words
 from ..text.phoneme_texts import are_ipa_texts, is_phoneme_text
@@ -23,33 +22,7 @@ from .words import find_words
 
 _REMEMBERED = 1 << 15  # words
 
-
-def tokenise(
-    text: str, vocabulary: Vocabulary, heard: Sequence[int] = (), language: str = ENGLISH
-) -> tuple[list[int], WordEnds]:
-    """The tokens for a typed text, and where each written word ends among them.
-
-    A word that is among the tokens `heard` is spelled as it is there. Beside a script written
-    without spaces, there is a word boundary only where one was heard.
-    """
-    words = spell_words(text, vocabulary, language)
-    said = [word for _, spoken in words for word in spoken]
-    cuts = iter(_as_heard(said, heard, vocabulary, language))
-    ids: list[int] = []
-    spelling: list[tuple[str, int]] = []
-    after_unspaced = False
-    for written, spoken in words:
-        own, unspaced = list(islice(cuts, len(spoken))), has_unspaced(written)
-        boundary = None if unspaced or after_unspaced else vocabulary.boundary
-        for word in filter(None, own):
-            if ids and boundary is not None and not vocabulary.starts_word[word[0]]:
-                ids.append(boundary)
-            ids += word
-        if own and not own[0]:  # it begins inside a token of the word before it
-            written = spelling.pop()[0] + written
-        spelling.append((written, len(ids)))
-        after_unspaced = unspaced
-    return ids, spelling
+Spelled = tuple[str, list[list[int]]]  # a written word, and the tokens of each word said for it
 
 
 @lru_cache(maxsize=4)
@@ -60,15 +33,18 @@ def has_many_spellings(vocabulary: Vocabulary) -> bool:
     return vocabulary.kind == "subwords" or (vocabulary.kind == "characters" and written)
 
 
-def _as_heard(
-    words: list[list[int]], heard: Sequence[int], vocabulary: Vocabulary, language: str
-) -> list[list[int]]:
-    """Where one token holds several words, the first of them gets it and the others none."""
-    if not heard:
-        return words
+def as_heard(
+    spelled: list[Spelled], heard: Sequence[int], vocabulary: Vocabulary, language: str
+) -> list[Spelled]:
+    """The same words, but each that is among the tokens `heard` is spelled as it is there.
+
+    Where one token holds several words, the first of them gets it and the others none. A word that
+    has a negative number in place of tokens stays as it is.
+    """
+    words = [word for _, spoken in spelled for word in spoken]
 
     def key(ids: Sequence[int]) -> str:
-        return " ".join(spoken_words(vocabulary.text(ids), language))
+        return "*" if ids[0] < 0 else " ".join(spoken_words(vocabulary.text(ids), language))
 
     spoken = [t for t in heard if vocabulary.pieces[t] or vocabulary.starts_word[t]]
     ends = [end for _, end in find_words(spoken, vocabulary, finest=True)]
@@ -85,26 +61,32 @@ def _as_heard(
         for at in range(size):
             if (cuts := starting_at.get(other + at)) and at + len(cuts) <= size:
                 words[ours + at : ours + at + len(cuts)] = cuts
-    return words
+    left = iter(words)
+    return [(written, list(islice(left, len(spoken)))) for written, spoken in spelled]
 
 
-def spell_words(
-    text: str, vocabulary: Vocabulary, language: str = ENGLISH
-) -> list[tuple[str, list[list[int]]]]:
+def spell_words(text: str, vocabulary: Vocabulary, language: str = ENGLISH) -> list[Spelled]:
     """Each written word, with the tokens of each word that is spoken for it."""
     if vocabulary.kind != "phonemes":
         cut = _cutter(vocabulary, language)
         words = written_words(text, language)
         return [(written, cut.written(written, *spoken)) for written, spoken in words]
     if is_token_text(text, vocabulary):
-        text = from_ipa(text) if vocabulary.is_arpabet and are_ipa_texts([text]) else text
-        return [(" ".join(w), [phoneme_ids(w, vocabulary)]) for w in split_phoneme_text(text)]
+        return [
+            (" ".join(w), [phoneme_ids(w, vocabulary)]) for w in phoneme_words(text, vocabulary)
+        ]
     words = written_words(text, language)
     said = iter(pronounce([_sentence(words)])[0])
     return [
         (written, [ids for _ in spoken if (ids := phoneme_ids(next(said), vocabulary))])
         for written, spoken in words
     ]
+
+
+def phoneme_words(text: str, vocabulary: Vocabulary) -> list[list[str]]:
+    """The words of a text of phonemes. IPA is turned into ARPAbet for a model that has that."""
+    is_ipa = vocabulary.is_arpabet and not text.isascii() and text.strip() and are_ipa_texts([text])
+    return split_phoneme_text(from_ipa(text) if is_ipa else text)
 
 
 def prepare_texts(texts: Iterable[str], vocabulary: Vocabulary) -> None:

@@ -30,6 +30,13 @@ def find_words(ids: Sequence[int], vocabulary: Vocabulary, *, finest: bool = Fal
     return words
 
 
+def plain_words(text: str, vocabulary: Vocabulary) -> list[str] | None:
+    """The words of some tokens' text, unless they may begin at any character."""
+    if vocabulary.kind == "phonemes":
+        return text.split(" | ")
+    return None if has_unspaced(text) else text.split()
+
+
 def _at_token_ends(
     parts: list[str], token_ends: dict[int, int], end: int
 ) -> Iterator[tuple[str, int]]:
