@@ -118,3 +118,13 @@ def test_a_planted_path_is_found_past_other_speech_and_unread_text(seed, unread,
     steps = best_path(planted(random, np.array(speech), 30), Graph([*codes, GAP]), 0).steps
     found = [(place, first) for place, first, _ in steps.T.tolist() if [*codes, GAP][place] != GAP]
     assert found == expected
+
+
+def test_a_long_search_returns_to_python_often_enough_to_hear_ctrl_c(monkeypatch):
+    monkeypatch.setattr(viterbi, "_CELLS", 5000)
+    forward, stops = viterbi._forward, [0]
+    monkeypatch.setattr(viterbi, "_forward", lambda *a: stops.append(forward(*a)) or stops[-1])
+    random = np.random.default_rng(0)
+    tokens = random.integers(1, 9, 4000)
+    best_path(planted(random, tokens), Graph(tokens.tolist()), 0)
+    assert max(stops) > 12_000 and np.diff(stops).max() < 5000

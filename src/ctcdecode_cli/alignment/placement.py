@@ -125,6 +125,7 @@ def _judge(
 
     A token's confidence is its peak probability, lowered by the strongest sign of a sound that the
     text lacks between it and the token before or after. What is heard at a peak is no such sign.
+    Both of the tokens beside such a sound share its weight.
     """
     gaps = 0
     for i in range(len(ids)):
@@ -154,7 +155,7 @@ def _judge(
             clear = total if total < clear - 1e-4 else clear
         if before >= 0:
             peak = math.exp(log_probs[peaks[before], ids[before]])
-            measures[2, before] = min(peak, 1.0) * min(clear_before, clear)
+            measures[2, before] = min(peak, 1.0) * math.sqrt(min(clear_before, clear))
         if i < len(ids):
             start = int(measures[1, i]) if ids[i] == blank else peaks[i] + 1
         before, clear_before = i, clear

@@ -1,5 +1,7 @@
 """Cutting a long recording into the lines of its text, and telling which are fit to train on."""
 
+import math
+from bisect import bisect, bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -38,36 +40,36 @@ def segment(
     _, firsts, lasts = placed.path.steps
     spoken = np.flatnonzero(placed.is_spoken[placed.ids])
     starts, ends = clock.times(firsts[spoken], lasts[spoken], len(log_probs))
-    passed_over = placed.passed_over(clock)
-    other_starts = np.array([span.start for span in passed_over])
-    all_starts = np.sort([*starts, *other_starts, np.inf])
-    all_ends = np.sort([-np.inf, *ends, *(span.end for span in passed_over)])
-    costs = np.append(0, np.cumsum(placed.path.costs))
+    others = placed.passed_over(clock)
+    other_starts, other_ends = [span.start for span in others], [span.end for span in others]
+    all_starts = np.sort(np.concatenate([starts, other_starts, [np.inf]]))
+    all_ends = np.sort(np.concatenate([[-np.inf], ends, other_ends]))
+    # A model that is unsure of a frame is expected to be wrong there as often.
+    doubts = 1 - np.exp(log_probs[np.arange(len(log_probs)), reading.likeliest])
+    errors = np.append(0, np.cumsum(placed.path.costs - doubts))
+    # Each token answers for the pause after it, and a line's first for the one before it too.
+    pause_starts, pause_ends = np.append(0, lasts), np.append(firsts[1:], len(log_probs))
     edges = spoken.searchsorted(np.append(0, placed.word_ends)[script.line_starts]).tolist()
 
-    for i, (words, (low, high)) in enumerate(
-        zip(pairwise(script.line_starts), pairwise(edges), strict=True)
-    ):
+    for i, (low, high) in enumerate(pairwise(edges)):
         if low == high:
             continue
-        start, end, steps = starts[low], ends[high - 1], spoken[low:high]
-        # A gap inside the line holds speech that the text lacks, or stands for text left out.
-        is_whole = all(placed.words_said[slice(*words)]) and not script.has_stars[i]
-        is_whole &= other_starts.searchsorted(start) == other_starts.searchsorted(end)
-        # Either neighbour gets half of a short pause.
-        before = all_ends[all_ends.searchsorted(start, "right") - 1]
-        after = all_starts[all_starts.searchsorted(end)]
-        start = max(start - _MARGIN, (before + start) / 2, 0)
+        start, end, steps = starts[low].item(), ends[high - 1].item(), spoken[low:high]
+        frames = [pause_starts[steps[0]], *firsts[steps[1:]], pause_ends[steps[-1]]]
+        confidence = _confidence(errors[frames])
+        is_whole = all(placed.words_said[script.line_starts[i] : script.line_starts[i + 1]])
+        is_alone = bisect(other_ends, start) == bisect_left(other_starts, end)
+        is_kept = is_whole and is_alone and not script.has_stars[i] and confidence >= min_confidence
+        before = all_ends[max(all_ends.searchsorted(start, "right") - 1, 0)].item()
+        after = all_starts[all_starts.searchsorted(end)].item()
+        start = max(start - _MARGIN, (before + start) / 2, 0.0)  # half of a short pause
         end = min(end + _MARGIN, (end + after) / 2, clock.seconds(len(log_probs)))
-        confidence = _confidence(costs[np.append(firsts[steps], lasts[steps[-1]])])
-        kept = is_whole and confidence >= min_confidence
-        segments[i] = Segment(
-            lines[i], float(start), float(end), confidence, "kept" if kept else "doubtful"
-        )
+        segments[i] = Segment(lines[i], start, end, confidence, "kept" if is_kept else "doubtful")
     return segments
 
 
-def _confidence(costs: np.ndarray) -> float:
-    """From the cost up to each token, and to the end: the share of right tokens at the worst."""
-    window = min(_WINDOW, len(costs) - 1)
-    return float(np.exp(-(costs[window:] - costs[:-window]).max() / window))
+def _confidence(errors: np.ndarray) -> float:
+    """From the unexpected errors up to each token: 0.5 if the worst few words hold one."""
+    window = min(_WINDOW, len(errors) - 1)
+    worst = (errors[window:] - errors[:-window]).max()
+    return (1 - math.tanh(2 * (worst - 1))) / 2

@@ -27,15 +27,23 @@ def find_spans(
     vocabulary: Vocabulary,
     clock: Clock,
     words: WordEnds | str,
+    columns: np.ndarray | None = None,
 ) -> Spans:
-    """The spans of tokens that a decoder read from the first `len(frames)` rows of `chunks`."""
+    """The spans of tokens that a decoder read from the first `len(frames)` rows of `chunks`.
+
+    If the chunks hold only some tokens, `columns` lists them in rising order. They include the
+    blank, all of `ids`, and each frame's likeliest.
+    """
     if not ids:
         return [], []
     log_probs = (chunks[0] if len(chunks) == 1 else np.concatenate(chunks))[: len(frames)]
     tokens, measures = np.fromiter(ids, np.int32, len(ids)), np.empty((3, len(ids)))
-    if not _follow_likeliest(log_probs, tokens, vocabulary.blank, measures):
-        measures[:2] = best_path(log_probs, Graph(ids), vocabulary.blank).steps[1:]
-    _measure(log_probs, tokens, vocabulary.blank, measures)
+    own, blank = tokens, vocabulary.blank
+    if columns is not None:
+        own, blank = columns.searchsorted(own).astype(np.int32), int(columns.searchsorted(blank))
+    if not _follow_likeliest(log_probs, own, blank, measures):
+        measures[:2] = best_path(log_probs, Graph(own.tolist()), blank).steps[1:]
+    _measure(log_probs, own, blank, measures)
     return make_spans(tokens, measures, frames, vocabulary, clock, words)
 
 
