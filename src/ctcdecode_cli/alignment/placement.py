@@ -14,6 +14,7 @@ from .graph import GAP, Graph, Integers
 from .script import Script
 from .viterbi import best_path
 
+_NEIGHBOURS = 4  # tokens on each side
 _LEAST_SHARE = 0.05  # of both the text and the speech; less is what chance brings together
 
 
@@ -55,6 +56,7 @@ class Placement:
         self.measures, peaks = np.empty((3, len(ids))), np.empty(len(ids), np.int32)
         self.measures[:2] = path.steps[1:]
         self.gaps = _judge(log_probs, likeliest, ids, blank, boundary, peaks, self.measures)
+        _weigh_by_neighbours(ids, blank, boundary, self.measures[2], np.empty((2, len(ids))))
         for number, group in enumerate(groups, size):
             steps = np.flatnonzero(ids == number)
             ids[steps] = np.array(group)[log_probs[peaks[steps]][:, group].argmax(1)]
@@ -160,3 +162,22 @@ def _judge(
             start = int(measures[1, i]) if ids[i] == blank else peaks[i] + 1
         before, clear_before = i, clear
     return gaps
+
+
+@kernel
+def _weigh_by_neighbours(
+    ids: Integers, blank: int, boundary: int, confidences: np.ndarray, scratch: np.ndarray
+) -> None:
+    """A doubtful token among clear ones is often the model's slip, and among doubtful ones seldom.
+
+    So its confidence is raised to a power, from 1 to 3 by the mean doubt of its neighbours.
+    """
+    steps, doubts, count = scratch[0], scratch[1], 0
+    for i in range(len(ids)):
+        if ids[i] != blank and ids[i] != boundary:
+            steps[count], doubts[count], count = i, 1 - confidences[i], count + 1
+    for k in range(count):
+        if doubts[k] > 1e-3:
+            low, high = max(k - _NEIGHBOURS, 0), min(k + _NEIGHBOURS + 1, count)
+            around = (doubts[low:high].sum() - doubts[k]) / max(high - low - 1, 1)
+            confidences[int(steps[k])] **= 1 + 2 * around
