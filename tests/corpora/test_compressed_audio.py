@@ -67,6 +67,8 @@ def test_whole_files_give_all_their_audio(name, options):
     [
         ("a.mp3", PICTURE),
         ("a.webm", "-ac 2"),
+        ("a.flv", "-ar 22050"),
+        ("a.wma", "-ac 2"),
         ("a.m4a", "-ar 44100"),
         ("a.m4a", "-movflags faststart"),
         ("a.mp4", "-movflags frag_keyframe+empty_moov"),

@@ -210,7 +210,7 @@ class BeamSearchDecoderCTC:
             return False
 
     def _state(self, before: LmState, text: str) -> LmState:
-        return self._lm and (*(before or ()), *text.split())[-self._lm.order :]
+        return (*(before or ()), *text.split())[-self._lm.order :] if self._lm else None
 
 
 def _unpadded(logits: Any) -> Any:

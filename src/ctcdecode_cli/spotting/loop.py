@@ -11,7 +11,7 @@ which blanks follow.
 import numpy as np
 
 from ..emissions.record import Matrix
-from ..runtime.jit import index, inline_kernel, kernel
+from ..runtime.jit import Record, index, inline_kernel, kernel
 from .graph import BLANK, BOUNDARY, WORD_END
 
 PATH = np.dtype([("state", np.int32), ("cost", np.float32), ("start", np.int32), ("end", np.int32)])
@@ -86,7 +86,7 @@ def _label_costs(row: Matrix, columns: np.ndarray, stops: np.ndarray, costs: np.
 
 @inline_kernel
 def _follow(
-    path: np.void,
+    path: Record,
     frame: int,
     nodes: np.ndarray,
     arcs: np.ndarray,
@@ -135,7 +135,7 @@ def _offer(
 
 @inline_kernel
 def _report(
-    path: np.void, node: int, ending: int, latest: np.ndarray, hits: np.ndarray, count: int
+    path: Record, node: int, ending: int, latest: np.ndarray, hits: np.ndarray, count: int
 ) -> int:
     """Of hits that overlap, the cheapest stays. Returns the new number of hits."""
     if latest[ending] == _NONE or hits[latest[ending]].end <= path.start:

@@ -15,7 +15,7 @@ from .headers import CUT_SHORT, joined_parts
 from .samples import Block
 
 _FRAME_SAMPLES = 1 << 15
-_STATE_THEIR_LENGTH = {"mp3", "mov", "matroska", "flac", "wv"}
+_STATE_THEIR_LENGTH = {"mp3", "mov", "matroska", "flac", "wv", "flv", "asf"}
 _SLACK_SECONDS = 0.25  # by which a whole file may fall short of the length that it states
 
 
