@@ -6,6 +6,7 @@ A file that is in the cache, or that the cache knows the model not to have, need
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from http import HTTPStatus
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -59,10 +60,14 @@ class Repository:
             try:
                 self._reach(hub, name)
                 return Path(hub.hf_hub_download(self.name, name, **self._options))
-            except hub.errors.EntryNotFoundError as error:
-                if isinstance(error, hub.errors.LocalEntryNotFoundError):
+            except hub.errors.LocalEntryNotFoundError as error:
+                # A mirror's 404 lacks the header by which the Hub's client knows a missing file.
+                response = getattr(error.__cause__, "response", None)
+                if response is None or response.status_code != HTTPStatus.NOT_FOUND:
                     raise
-                return None
+            except hub.errors.EntryNotFoundError:
+                pass
+            return None
 
     def language_model(self) -> Path | None:
         """The `language_model` folder that pyctcdecode saves, fetched if need be."""

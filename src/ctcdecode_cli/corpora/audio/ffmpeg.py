@@ -76,9 +76,7 @@ def starts_with_frames(data: bytes, codec: str) -> bool:
 def _open(part: _Part, **options: str) -> Any:
     try:
         # Given a file object and no protocols, FFmpeg follows no link that the file may hold.
-        container = av.open(
-            part, "r", options={"protocol_whitelist": "none", **options}, metadata_errors="replace"
-        )
+        container = av.open(part, "r", options={"protocol_whitelist": "none", **options})
     except (av.FFmpegError, OSError):
         raise InputError(
             "it is not audio that can be read, or is cut short; give a whole recording, such as "
