@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 from .kernel_cache import KernelCache, can_store
 from .parallel import start_python
@@ -57,6 +57,21 @@ def brief_kernel(function: F) -> F:
 def vector_kernel(function: F) -> F:
     """A kernel whose sums may be reordered, so that they can use vector instructions."""
     return kernel(function, forceinline=True, fastmath={"reassoc", "contract", "nsz"})
+
+
+def _lowest_bit(mask: Any) -> int:
+    """The place of the lowest bit that is set. Compiled, it is one instruction."""
+    return (int(mask) & -int(mask)).bit_length() - 1
+
+
+def _compiled_lowest_bit(typing: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, True))
+
+    return mask(mask), generate
+
+
+lowest_bit = _lowest_bit if numba.config.DISABLE_JIT else intrinsic(_compiled_lowest_bit)
 
 
 def compile_elsewhere(a_kernel: Any, module: str, *arguments: str) -> None:

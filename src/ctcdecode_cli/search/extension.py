@@ -99,7 +99,7 @@ def find_closings(fusion: FusionTables, prefix: Record, step: int) -> Closings:
     first = listed = 0
     if prefix.word_node != NO_NODE:
         node = fusion.word_nodes[index(prefix.word_node)]
-        first, listed = np.int64(node.first), np.int64(node.stop - node.first)
+        first, listed = node.first, node.stop - node.first
     closed = listed if settings.has_lexicon else max(listed, 1)
     return Closings(first, listed, closed, closed + (gap == OPTIONAL_BREAK))
 

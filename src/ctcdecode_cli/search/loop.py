@@ -187,8 +187,9 @@ def _extend_beam(
                 continue
             progress = _extend_plainly(token, probs[token], space, beam, candidates, progress)
         else:
-            likeliest = max(probs[index(space.blank)], probs[space.shortlist[0]])
-            if probs[token] < fusion.settings[0].min_token_ratio * likeliest:
+            if turn == 0:
+                least = max(least, fusion.settings[0].min_token_ratio * probs[token])
+            if probs[token] < least:
                 continue
             progress = _extend_fused(turn, probs, fusion, space, beam, candidates, progress, bounds)
         if progress.filled == TREE_FULL:

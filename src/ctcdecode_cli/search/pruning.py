@@ -4,7 +4,7 @@ import numpy as np
 
 from ..emissions.record import Matrix
 from ..runtime.hashtable import probe
-from ..runtime.jit import index, inline_kernel, kernel
+from ..runtime.jit import index, inline_kernel, kernel, lowest_bit
 from .extension import recombination_key
 from .prefixes import NOT_IN_BEAM
 from .workspace import MASK_BITS, Workspace
@@ -26,7 +26,7 @@ def shortlist_tokens(probs: Matrix, blank: int, least: float, tokens: np.ndarray
         if first <= blank < first + MASK_BITS:
             mask &= ~(1 << (blank - first))
         while mask:
-            tokens[count] = token = first + _lowest_bit(mask)
+            tokens[count] = token = first + lowest_bit(mask)
             if probs[token] > probs[tokens[0]]:
                 tokens[0], tokens[count] = token, tokens[0]
             if count > 64:  # shuffled, since in rising order every one would enter the beam
@@ -35,12 +35,6 @@ def shortlist_tokens(probs: Matrix, blank: int, least: float, tokens: np.ndarray
             count += 1
             mask &= mask - 1
     return count
-
-
-@inline_kernel
-def _lowest_bit(mask: int) -> int:
-    """Its place is the exponent of the float that holds it alone."""
-    return (np.float64(mask & -mask).view(np.int64) >> 52) - 1023
 
 
 @inline_kernel

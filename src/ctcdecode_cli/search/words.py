@@ -120,7 +120,7 @@ def _mapped_entries(
     """
     listed = {word: [v] if isinstance(v, str) else list(v) or [""] for word, v in lexicon.items()}
     kinds = {word: _list_kind(word, items, vocabulary) for word, items in listed.items()}
-    others = {kinds[word] for word in listed if not isinstance(lexicon[word], str)} - {None}
+    others = {kind for word, kind in kinds.items() if kind and not isinstance(lexicon[word], str)}
     entries: list[tuple[str, Sequence[str]]] = []
     for word, items in listed.items():
         if not kinds[word] and len(items) > 1 and len(others) != 1:
