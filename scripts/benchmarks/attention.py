@@ -14,7 +14,10 @@ def run(settings):
     clips = [soundfile.read(u.path, dtype="float32")[0] for u in utterances[::15]]
 
     def incrementally():
-        return [model.speller.spell([model.emit([clip])[0].encoded], 1)[0][0][0] for clip in clips]
+        return [
+            model.attention_model.beam_search([model.emit([clip])[0].encoded], 1)[0][0][0]
+            for clip in clips
+        ]
 
     quick, texts = fastest(incrementally)
     pairs = list(zip(clips, texts, strict=True))

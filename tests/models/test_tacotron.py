@@ -23,20 +23,23 @@ def clips():
 
 @pytest.mark.parametrize("beam_size", [1, 3])
 def test_padding_changes_nothing(model, clips, beam_size):
-    decoder, batch = AttentionDecoder(model.vocabulary, model.speller, beam_size), model.emit(clips)
+    decoder, batch = (
+        AttentionDecoder(model.vocabulary, model.attention_model, beam_size),
+        model.emit(clips),
+    )
     for clip, padded, [together] in zip(clips, batch, decoder.decode_batch(batch), strict=True):
         [alone] = model.emit([clip])
         assert padded.scores == approx(alone.scores, abs=1e-3)
         [best] = decoder.decode(alone)
         assert (together.text, together.score) == (best.text, approx(best.score, abs=1e-3))
-        [forced] = model.speller.score(alone.encoded, [best.token_ids])
+        [forced] = model.attention_model.score(alone.encoded, [best.token_ids])
         assert best.score == approx(forced, abs=1e-3)
 
 
 @torch.inference_mode()
 def test_incremental_decoding_equals_rerunning_the_network(model, clips):
     network, text = model.network, [END]
-    [[(ids, _)]] = model.speller.spell([model.emit(clips[:1])[0].encoded], 1)
+    [[(ids, _)]] = model.attention_model.beam_search([model.emit(clips[:1])[0].encoded], 1)
     for _ in range(len(ids) + 1):
         memory = network.decoder.remember(
             *network.encode(*network.prepare([network.analyse(clips[0])]))
@@ -49,7 +52,7 @@ def test_incremental_decoding_equals_rerunning_the_network(model, clips):
 def test_length_is_bounded_by_the_audio(clips):
     model = load_model("tacotron", "cpu")
     model.network.decoder.classifier.bias.data[END] = -1000
-    [[(ids, _)]] = model.speller.spell([model.emit([clips[0][:16000]])[0].encoded], 1)
+    [[(ids, _)]] = model.attention_model.beam_search([model.emit([clips[0][:16000]])[0].encoded], 1)
     assert len(ids) == 31
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import InputError, first_line
 
 if TYPE_CHECKING:
-    from ..emissions.record import Speller
+    from ..emissions.record import AttentionModel
     from ..tokens.vocabulary import Vocabulary
     from .base import Decoder
 
@@ -22,7 +22,10 @@ BUILT_IN = {
 
 
 def make_decoder(
-    name: str, vocabulary: "Vocabulary", speller: "Speller | None" = None, **options: Any
+    name: str,
+    vocabulary: "Vocabulary",
+    attention_model: "AttentionModel | None" = None,
+    **options: Any,
 ) -> "Decoder":
     """An option that the decoder does not take is refused, never ignored."""
     factory = _find(name)
@@ -30,13 +33,13 @@ def make_decoder(
     if not any(p.kind == p.VAR_KEYWORD for p in parameters.values()):
         for option in sorted(options.keys() - parameters.keys()):
             raise InputError(f"the {name} decoder does not take `{option}`; try `decoder=beam`")
-    if "speller" in parameters:
-        if speller is None:
+    if "attention_model" in parameters:
+        if attention_model is None:
             raise InputError(
                 f"`decoder={name}` needs a model with an attention decoder, such as "
                 "`model=tacotron`; here, use `decoder=beam`"
             )
-        options["speller"] = speller
+        options["attention_model"] = attention_model
     return factory(vocabulary, **options)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import limits
 from ..alignment.spans import make_spans
-from ..emissions.record import Emissions, Matrix, Speller
+from ..emissions.record import AttentionModel, Emissions, Matrix
 from ..errors import InputError
 from ..hypothesis import Hypothesis, Spans
 from ..tokens.vocabulary import Vocabulary
@@ -43,12 +43,16 @@ class AttentionDecoder(Decoder):
     """Decodes with the attention decoder alone. A beam of 1 is greedy."""
 
     def __init__(
-        self, vocabulary: Vocabulary, speller: Speller, beam_size: int = 1, nbest: int = 1
+        self,
+        vocabulary: Vocabulary,
+        attention_model: AttentionModel,
+        beam_size: int = 1,
+        nbest: int = 1,
     ) -> None:
         super().__init__(vocabulary)
         limits.check_range("`beam_size`", beam_size, 1, _MOST_BEAM)
         limits.check_range("`nbest`", nbest, 1, beam_size)
-        self.speller, self.beam_size, self.nbest = speller, beam_size, nbest
+        self.attention_model, self.beam_size, self.nbest = attention_model, beam_size, nbest
 
     def start(self) -> "_AttentionSearch":
         return _AttentionSearch(self)
@@ -69,7 +73,7 @@ class AttentionDecoder(Decoder):
         decoded = (
             texts
             for at in range(0, len(heard), size)
-            for texts in self.speller.spell(
+            for texts in self.attention_model.beam_search(
                 [s.encoded for s in heard[at : at + size]], self.beam_size
             )
         )
@@ -101,7 +105,7 @@ class _AttentionSearch(_EncodedSearch):
             if self._has_ctc:
                 with suppress(InputError):
                     return by_ctc.find_spans()
-            peaks = self._decoder.speller.attention(encoded, ids)[:-1].argmax(1)
+            peaks = self._decoder.attention_model.attention_weights(encoded, ids)[:-1].argmax(1)
             room = len(encoded) / max(len(ids), len(encoded))
             # In order, and each with a duration, however the attention may have wandered.
             steps = room * np.arange(len(ids))
@@ -124,7 +128,7 @@ class RescoreDecoder(Decoder):
     def __init__(
         self,
         vocabulary: Vocabulary,
-        speller: Speller,
+        attention_model: AttentionModel,
         beam_size: int = 8,
         nbest: int = 1,
         attention_weight: float = 0.3,
@@ -134,7 +138,7 @@ class RescoreDecoder(Decoder):
         limits.check_range("`beam_size`", beam_size, 1, _MOST_BEAM)
         limits.check_range("`nbest`", nbest, 1, beam_size)
         limits.check_range("`attention_weight`", attention_weight, 0, 1)
-        self.speller, self.nbest, self.weight = speller, nbest, attention_weight
+        self.attention_model, self.nbest, self.weight = attention_model, nbest, attention_weight
         self.first_pass = BeamDecoder(vocabulary, beam_size, nbest=beam_size, **options)
 
     def start(self) -> Search:
@@ -160,7 +164,9 @@ class _RescoreSearch(_EncodedSearch):
         candidates = self._beam.finish()
         if not self.frames:
             return candidates
-        scores = self._decoder.speller.score(self.encoded, [list(c.token_ids) for c in candidates])
+        scores = self._decoder.attention_model.score(
+            self.encoded, [list(c.token_ids) for c in candidates]
+        )
         rescored = []
         for old, score in zip(candidates, scores, strict=True):
             change = self._decoder.weight * (score - old.acoustic_score)

@@ -35,14 +35,16 @@ class Emissions:
         return Emissions(scores, np.concatenate(encoded) if encoded else None)
 
 
-class Speller(Protocol):
+class AttentionModel(Protocol):
     """An attention decoder, which spells from `Emissions.encoded`."""
 
-    def spell(self, encoded: list[Matrix], beam_size: int) -> list[list[tuple[list[int], float]]]:
+    def beam_search(
+        self, encoded: list[Matrix], beam_size: int
+    ) -> list[list[tuple[list[int], float]]]:
         """For each utterance, token sequences with their log-probabilities, best first."""
 
     def score(self, encoded: Matrix, candidates: list[list[int]]) -> list[float]:
         """The log-probability of each token sequence."""
 
-    def attention(self, encoded: Matrix, tokens: list[int]) -> Matrix:
+    def attention_weights(self, encoded: Matrix, tokens: list[int]) -> Matrix:
         """(tokens + 1, T): the frames attended to for each token, and for the end."""

@@ -32,7 +32,7 @@ def open_decoder(request: Request, source: Source, utterances: Sequence[Utteranc
     texts = [utterance.text for utterance in utterances if utterance.text]
     if name == "beam" and (texts or request.text.language):
         settings["language"] = language_for(source.vocabulary, request.text.language, texts)
-    decoder = make_decoder(name, source.vocabulary, source.speller, **settings)
+    decoder = make_decoder(name, source.vocabulary, source.attention_model, **settings)
     decoder.clock, decoder.scores = source.clock, request.matrices.scores
     return decoder
 

@@ -57,8 +57,8 @@ def draw(
         rate = source.model.sample_rate
         count = round(source.clock.seconds(len(log_probs)) * rate)
         audio = np.concatenate(list(_first(stream_audio(utterance, rate), count)))[:count], rate
-    if source.speller and emissions.encoded is not None and whole:
-        attention = source.speller.attention(
+    if source.attention_model and emissions.encoded is not None and whole:
+        attention = source.attention_model.attention_weights(
             emissions.encoded, list(result.hypotheses[0].token_ids)
         )
     title = f"{result.id} ({result.model})"

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..corpora.audio import Samples, duration, stream_audio
 from ..corpora.utterance import Utterance
-from ..emissions.record import WINDOW_SECONDS, Emissions, Speller
+from ..emissions.record import WINDOW_SECONDS, AttentionModel, Emissions
 from ..errors import InputError, about
 from ..hypothesis import Clock
 from ..tokens.vocabulary import Vocabulary
@@ -41,7 +41,7 @@ class Source(ABC):
     clock: Clock
     has_times: bool = True  # or else the clock only counts frames
     has_ctc: bool = True
-    speller: Speller | None = None
+    attention_model: AttentionModel | None = None
 
     def plan(self, utterances: Sequence[Utterance]) -> list[list[int]]:
         """Which utterances to take together."""
@@ -62,7 +62,11 @@ class Source(ABC):
 class AudioSource(Source):
     def __init__(self, model: "AcousticModel") -> None:
         self.model, self.name, self.vocabulary = model, model.name, model.vocabulary
-        self.clock, self.has_ctc, self.speller = model.clock, model.has_ctc, model.speller
+        self.clock, self.has_ctc, self.attention_model = (
+            model.clock,
+            model.has_ctc,
+            model.attention_model,
+        )
         self._threads_each = 1
 
     def describe(self) -> dict[str, Any]:

@@ -20,7 +20,7 @@ class Memory(NamedTuple):
     bias: Tensor  # (B, 1, T): minus infinity on padding
 
 
-class AttentionDecoder(nn.Module):
+class AttentionRnn(nn.Module):
     """It reads K texts for each utterance at once. Its state is (4, B, K, width)."""
 
     def __init__(self, width: int, attention: int, dropout: float) -> None:

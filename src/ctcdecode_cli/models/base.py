@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from ..corpora.audio import Samples
-from ..emissions.record import WINDOW_SECONDS, Emissions, Speller
+from ..emissions.record import WINDOW_SECONDS, AttentionModel, Emissions
 from ..errors import InputError
 from ..hypothesis import Clock
 from ..tokens.vocabulary import Vocabulary
@@ -25,7 +25,7 @@ class AcousticModel(ABC):
     sample_rate: int
     min_samples: int
     batch_seconds: float  # of padded audio in one batch: the cap on memory
-    speller: Speller | None = None
+    attention_model: AttentionModel | None = None
     has_ctc: bool = True
     adapter: str | None = None  # the language loaded, in a model with an adapter for each
     threads_per_batch: int | None = None  # if it cannot use more

@@ -127,7 +127,7 @@ class CheckpointModel(AcousticModel):
         self.vocabulary, self.clock = network.vocabulary, replace(network.clock, padding=padding)
         self.sample_rate, self.min_samples = network.sample_rate, network.min_samples
         self.batch_seconds = network.batch_seconds
-        self.speller, self.has_ctc = network.speller(), network.has_ctc
+        self.attention_model, self.has_ctc = network.attention_model(), network.has_ctc
 
     def emit(self, clips: Sequence[Samples]) -> list[Emissions]:
         if not self.network.skips_silence:
@@ -166,4 +166,4 @@ class CheckpointModel(AcousticModel):
     def _emissions(self, encoded: torch.Tensor) -> Emissions:
         encoded = encoded.float()
         scores = self.network.classify(encoded).cpu().numpy()
-        return Emissions(scores, encoded.cpu().numpy().copy() if self.speller else None)
+        return Emissions(scores, encoded.cpu().numpy().copy() if self.attention_model else None)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ..corpora.audio import Samples
-from ..emissions.record import Speller
+from ..emissions.record import AttentionModel
 from ..hypothesis import Clock
 from ..tokens.vocabulary import Vocabulary
 from .hardware import Hardware
@@ -64,7 +64,7 @@ class Network(nn.Module):
     def has_ctc(self) -> bool:
         return True
 
-    def speller(self) -> Speller | None:
+    def attention_model(self) -> AttentionModel | None:
         return None
 
     def place(self, hardware: Hardware) -> None:

@@ -7,13 +7,13 @@ from torch import Tensor, nn
 from torchaudio.transforms import MelSpectrogram
 
 from ..corpora.audio import Samples
-from ..emissions.record import Speller
+from ..emissions.record import AttentionModel
 from ..hypothesis import Clock
 from ..tokens.vocabulary import CHARACTERS
-from .attention import AttentionDecoder
+from .attention import AttentionRnn
+from .attention_search import TacotronAttention
 from .cbhg import Cbhg
 from .network import Network, classifier
-from .speller import AttentionSpeller
 
 _BANDS, _WINDOW, _HOP, _FFT = 80, 800, 200, 1024
 _ORDINARY_TEXT = 80  # characters
@@ -50,15 +50,15 @@ class Tacotron(Network):
         super().__init__(_BANDS, Clock(self.hop_seconds * reduction, delay=0.06, hold=0.12), sizes)
         self.overhang = _HOP * reduction
         self.encoder = Cbhg(_BANDS * reduction, width, banks, dropout)
-        self.decoder = AttentionDecoder(width, attention or width, dropout)
+        self.decoder = AttentionRnn(width, attention or width, dropout)
         self.recognizer = classifier(width, self.vocabulary) if ctc_weight else None
 
     @property
     def has_ctc(self) -> bool:
         return self.recognizer is not None
 
-    def speller(self) -> Speller:
-        return AttentionSpeller(self.decoder, self.clock.frame_seconds)
+    def attention_model(self) -> AttentionModel:
+        return TacotronAttention(self.decoder, self.clock.frame_seconds)
 
     def analyse(self, samples: Samples) -> Tensor:
         energies = _mel_spectrogram()(torch.from_numpy(samples)).T
@@ -90,8 +90,8 @@ class Tacotron(Network):
             return loss / weight
         with torch.autocast(encoded.device.type, enabled=False):  # casts cost more than they save
             scores, attention = self.decoder.read(targets, self.decoder.remember(encoded, frames))
-        spelling = (_off_diagonal(attention, counts, frames) - scores.sum()) / counts.sum()
-        return loss + (1 - weight) * spelling
+        attention_loss = (_off_diagonal(attention, counts, frames) - scores.sum()) / counts.sum()
+        return loss + (1 - weight) * attention_loss
 
 
 def _off_diagonal(attention: Tensor, counts: Tensor, frames: Tensor) -> Tensor:

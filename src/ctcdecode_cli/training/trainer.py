@@ -88,7 +88,9 @@ class Trainer:
 
         model: torch.nn.Module = network
         if self.cluster.size > 1:
-            model = DistributedDataParallel(network, find_unused_parameters=bool(network.speller()))
+            model = DistributedDataParallel(
+                network, find_unused_parameters=bool(network.attention_model())
+            )
         frames = round(recipe.batch_seconds / network.hop_seconds)
         saved = time.monotonic()
         for epoch in range(len(self.history), recipe.epochs):
@@ -140,15 +142,15 @@ class Trainer:
         if not examples:
             return None
         network = self.network.eval()
-        vocabulary, speller = network.vocabulary, network.speller()
+        vocabulary, attention_model = network.vocabulary, network.attention_model()
         unscored = {vocabulary.blank, vocabulary.boundary if vocabulary.kind == "phonemes" else -1}
         errors = length = 0
         for batch in make_batches(examples, frames, np.random.default_rng(0)):
             padded, counts = network.encode(*network.prepare([e.load() for e in batch]))
             encoded = [one[:count] for one, count in zip(padded, counts, strict=True)]
-            if speller and not network.has_ctc:
-                spelled = speller.spell([one.cpu().numpy() for one in encoded], 1)
-                outputs = [best[0][0] for best in spelled]
+            if attention_model and not network.has_ctc:
+                found = attention_model.beam_search([one.cpu().numpy() for one in encoded], 1)
+                outputs = [best[0][0] for best in found]
             else:
                 paths = (network.classify(one).argmax(1).tolist() for one in encoded)
                 outputs = [[token for token, _ in groupby(path)] for path in paths]

@@ -6,19 +6,21 @@ from torch import Tensor
 
 from ..emissions.record import Matrix
 from ..tokens.vocabulary import CHARACTERS
-from .attention import END, AttentionDecoder, Memory
+from .attention import END, AttentionRnn, Memory
 
 _CHARACTERS_PER_SECOND = 30  # above the fastest speech: the bound on a text's length
 
 
-class AttentionSpeller:
-    def __init__(self, decoder: AttentionDecoder, frame_seconds: float) -> None:
+class TacotronAttention:
+    def __init__(self, decoder: AttentionRnn, frame_seconds: float) -> None:
         self._decoder = decoder
         self._per_frame = _CHARACTERS_PER_SECOND * frame_seconds
         self._device = decoder.energy.weight.device
 
     @torch.inference_mode()
-    def spell(self, encoded: list[Matrix], beam_size: int) -> list[list[tuple[list[int], float]]]:
+    def beam_search(
+        self, encoded: list[Matrix], beam_size: int
+    ) -> list[list[tuple[list[int], float]]]:
         """Beam search over all utterances at once, one decoder step for each character."""
         encoded = [one[_heard(one)] for one in encoded]
         memory = self._remember(encoded)
@@ -55,7 +57,7 @@ class AttentionSpeller:
         return self._read(encoded[_heard(encoded)], candidates)[0].tolist()
 
     @torch.inference_mode()
-    def attention(self, encoded: Matrix, tokens: list[int]) -> Matrix:
+    def attention_weights(self, encoded: Matrix, tokens: list[int]) -> Matrix:
         heard, weights = _heard(encoded), np.zeros((len(tokens) + 1, len(encoded)), np.float32)
         weights[:, heard] = self._read(encoded[heard], [tokens])[1][:, 0].cpu().numpy()
         return weights
