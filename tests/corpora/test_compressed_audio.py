@@ -68,7 +68,6 @@ def test_whole_files_give_all_their_audio(name, options):
         ("a.mp3", PICTURE),
         ("a.webm", "-ac 2"),
         ("a.flv", "-ar 22050"),
-        ("a.wma", "-ac 2"),
         ("a.m4a", "-ar 44100"),
         ("a.m4a", "-movflags faststart"),
         ("a.mp4", "-movflags frag_keyframe+empty_moov"),
@@ -77,6 +76,14 @@ def test_whole_files_give_all_their_audio(name, options):
 def test_cut_files_are_refused(name, options):
     path = encode(name, options)
     assert_holds_the_clip(read(path))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    with pytest.raises(InputError, match="cut short"):
+        read(path)
+
+
+def test_a_cut_wma_file_is_refused():
+    path = encode("a.wma")
+    assert abs(len(read(path)) - len(SAMPLES)) < 512  # its encoder drops the first frame
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     with pytest.raises(InputError, match="cut short"):
         read(path)

@@ -57,6 +57,7 @@ class Handler(BaseHTTPRequestHandler):
         if body is None:
             body = b""
             headers.setdefault("X-Error-Code", "EntryNotFound")
+            headers = {} if self.server.is_mirror else headers
         for key, value in {**headers, "ETag": sha(body), "Content-Length": len(body)}.items():
             self.send_header(key, str(value))
         self.end_headers()
@@ -72,7 +73,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.requests, server.branches = [], {"main": "v1"}
+    server.requests, server.branches, server.is_mirror = [], {"main": "v1"}, False
     url = f"http://127.0.0.1:{server.server_port}"
     settings = {
         "ENDPOINT": url,
@@ -124,6 +125,14 @@ def test_revisions_and_updates(hub):
     huggingface_hub.snapshot_download("org/name")
     assert load_model("hf:org/name").identity == second.identity
     with pytest.raises(InputError, match="cannot fetch org/name@v3"):
+        load_model("hf:org/name@v3")
+
+
+def test_a_mirror_that_answers_with_a_bare_404(hub):
+    hub.is_mirror = True
+    favour(save_tiny_model("revisions/v1"), 2).save_pretrained("revisions/v1")
+    assert winner(load_model("hf:org/name")) == "a"
+    with pytest.raises(InputError, match=r"org/name@v3 has no config\.json"):
         load_model("hf:org/name@v3")
 
 

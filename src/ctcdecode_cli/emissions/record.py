@@ -36,7 +36,7 @@ class Emissions:
 
 
 class AttentionModel(Protocol):
-    """An attention decoder, which spells from `Emissions.encoded`."""
+    """An attention decoder, which reads `Emissions.encoded`."""
 
     def beam_search(
         self, encoded: list[Matrix], beam_size: int
