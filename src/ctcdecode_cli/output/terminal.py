@@ -1,6 +1,5 @@
 """Results for people to read."""
 
-import shutil
 import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -59,6 +58,8 @@ def printable(text: str) -> str:
 
 def _aligned(groups: Iterable[Group], gap: str) -> Iterator[str]:
     """Blocks as wide as the terminal. A word is broken only if it is wider than that."""
+    import shutil  # `score` does without it, and its compression modules are slow to import
+
     room = min(shutil.get_terminal_size((100, 0)).columns, 120) - len("REF: ")
     words, columns, used = "", list[tuple[str, ...]](), 0
 

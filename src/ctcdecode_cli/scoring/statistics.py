@@ -8,7 +8,8 @@ from operator import mul
 from random import Random
 
 _DRAWS = 2000
-_RESAMPLED = 40  # units
+_RESAMPLED = 40  # units, at most
+_STANDS_OUT = 0.02  # a unit's shares of the variance and of the length, together
 
 
 def bootstrap_interval(units: Iterable[tuple[int, int]]) -> tuple[float, float]:
@@ -25,7 +26,10 @@ def bootstrap_interval(units: Iterable[tuple[int, int]]) -> tuple[float, float]:
     squares = sum(residual[unit] ** 2 * n for unit, n in tally.items()) or 1
 
     heavy: list[complex] = []  # errors + length * 1j, so that one sum adds up both
-    for unit in sorted(tally, key=lambda u: (-(residual[u] ** 2) / squares - u[1] / length, u)):
+    weight = {unit: residual[unit] ** 2 / squares + unit[1] / length for unit in tally}
+    for unit in sorted(tally, key=lambda unit: (-weight[unit], unit)):
+        if count > _RESAMPLED and weight[unit] < _STANDS_OUT:
+            break
         taken = min(tally[unit], _RESAMPLED - len(heavy))
         heavy += [complex(*unit)] * taken
         tally[unit] -= taken
