@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from helpers import CLIP, CLIP_TEXT, REPOSITORY, SHARED, needs_shared, write_arpa
+from helpers import CLIP, CLIP_TEXT, REPOSITORY, write_arpa
 
 from ctcdecode_cli.files.paths import PACKAGE
 
@@ -62,18 +62,17 @@ def test_commands(run, users_files, page):
             pytest.skip(f"needs {program}")
 
 
-@needs_shared
 def test_the_readmes_output(run):
     command, *shown = blocks(PAGES[0], "console")[0].splitlines()
-    printed = run(*command.split()[2:], "--root", SHARED).stdout
+    printed = run(*command.split()[2:]).stdout
     assert printed.split() == " ".join(shown).split()
 
 
 def test_the_readmes_python():
     write_arpa("3gram.arpa", {"a": -1})
-    [code] = blocks(PAGES[0], "python")
-    exec(code, names := {"tokens": TOKENS, "log_probs": LOGITS})
-    assert names["decoder"].decode(LOGITS)[0].text == "a"
+    for code in blocks(PAGES[0], "python"):
+        exec(code, names := {"tokens": TOKENS, "logits": LOGITS})
+        assert names["text"] == "a"
 
 
 def test_the_python_example():

@@ -32,6 +32,7 @@ SAVINGS = {  # each gives the samples, their rate, and the WAV subtype
     "48 kHz, float": lambda x: (soxr.resample(x, 16000, 48000), 48000, "FLOAT"),
     "one channel silent": lambda x: (np.stack([0 * x, x], 1), 16000, "PCM_16"),
     "20 dB quieter": lambda x: (x / 10, 16000, "PCM_16"),
+    "300 to 3,400 Hz, at 8 kHz": lambda x: (soxr.resample(_band(x), 16000, 8000), 8000, "PCM_16"),
 }
 
 
@@ -136,6 +137,12 @@ def _savings(settings):
             clips.append(read_audio(replace(utterance, path=path), 16000))
         found = decoder.decode_batch(model.emit(clips))
         row(name, f"{data.error_rate(best.text for best, *_ in found):.2f}")
+
+
+def _band(samples):
+    """Nothing is left outside the telephone band, which is harsher than a real line."""
+    hertz = np.fft.rfftfreq(len(samples), 1 / 16000)
+    return np.fft.irfft(np.fft.rfft(samples) * (hertz >= 300) * (hertz <= 3400), len(samples))
 
 
 def _allphone(settings):

@@ -26,6 +26,8 @@ def run(settings):
             "emit": ["emit", corpus, "-o", work / "out.npz"],
             "eval, saved": ["eval", saved, *known],
             "eval, saved, cmudict and LM": ["eval", saved, *known, *words],
+            "eval, saved, --words": ["eval", saved, *known, "--words"],
+            "find, saved": ["find", saved, "--phrase", "young man", "--phrase", "afternoon"],
             "decode, saved, trn": ["decode", saved, "-o", work / "out.trn"],
             "decode, saved, JSON": ["decode", saved, "-o", work / "out.json"],
             "align, saved, CTM": ["align", saved, *known, "-o", work / "out.ctm"],

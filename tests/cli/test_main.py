@@ -82,6 +82,7 @@ def test_python_reads_a_parameter_and_the_shell_a_flag(refused):
 @pytest.mark.parametrize(("path", "command"), list(commands()), ids=str)
 def test_help_has_sentences_and_examples_that_parse(run, path, command):
     page = run(*path, "--help").stdout
+    assert re.search(r"\nHelp:\n  -h, --help", page)
     for option in command.params:
         assert isinstance(option, click.Argument) or re.fullmatch(r".{10,}\.", option.help)
     examples = re.findall(r"^  ctcdecode (.*)", page, re.MULTILINE)

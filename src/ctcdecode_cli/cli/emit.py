@@ -21,7 +21,7 @@ from .statuses import SOME_FAILED
     "-o --output", "The .npz file to write.", type=click.Path(dir_okay=False), required=True
 )
 def command(**values: Any) -> int:
-    """Save a model's log-probabilities, to decode them again without it.
+    """Save a model's log-probabilities, to decode them later.
 
     CORPUS is a LibriSpeech split, `demo`, or the path of a corpus or an audio file.
     """

@@ -43,7 +43,7 @@ from .statuses import SOME_FAILED
     type=options.choice("text json tsv"),
 )
 def command(**values: Any) -> int:
-    """Cut a long recording into the lines of its text, to make a data set.
+    """Cut a long recording and its text into a data set.
 
     FILE is audio, a corpus, or saved emissions. Each line gets times, a confidence and a status:
     kept, doubtful or unspoken. Speech that is not in the text is passed over.
