@@ -1,7 +1,7 @@
 """The protocol of every decoder: a streaming search, with offline decoding built on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from operator import length_hint
@@ -10,7 +10,6 @@ from typing import Any
 from .. import limits
 from ..alignment.spans import find_spans
 from ..emissions.checking import (
-    MOST_JOINED,
     ScoreKind,
     as_array,
     as_matrix,
@@ -18,13 +17,15 @@ from ..emissions.checking import (
     check_kind,
     find_kind,
     to_log_probs,
+    to_logits,
 )
 from ..emissions.record import Matrix
 from ..errors import InputError, about
-from ..hypothesis import Clock, Hypothesis, WordEnds
+from ..hypothesis import Clock, Hypothesis, Spans, WordEnds
 from ..runtime.parallel import usable_cores
 from ..tokens.vocabulary import Vocabulary
 
+MOST_JOINED = 16  # utterances in one group of a batch
 _GROUP_CELLS = 1 << 20  # the most frames times columns in one group of a batch
 
 
@@ -106,21 +107,27 @@ class Search(ABC):
     when they are asked for; `LongSearch` lets go of them at pauses.
     """
 
+    _takes_logits = (
+        False  # whether `advance` normalises frames itself, and so gets them as they came
+    )
+
     def __init__(self, decoder: Decoder) -> None:
         self.vocabulary, self.clock, self._kind = decoder.vocabulary, decoder.clock, decoder.scores
         self.first_frame = 0  # of this utterance within its recording
         self.frames = 0
         self._chunks: list[Matrix] = []
+        self._find_spans: Callable[..., Spans] = partial(find_spans, self._chunks)
 
     def feed(self, chunk: Any) -> None:
         """Check and search the next (T, V) frames."""
         matrix = as_matrix(chunk, len(self.vocabulary))
         if len(matrix):
             kind = self._kind or find_kind(matrix)
-            log_probs = to_log_probs(matrix, kind, self.first_frame + self.frames)
+            logits = to_logits(matrix, kind, self.first_frame + self.frames)
+            log_probs = to_log_probs(logits, "logits", self.first_frame + self.frames)
             self.vocabulary.check_blank(log_probs)
             self._kind = kind
-            self.advance(log_probs)
+            self.advance(logits if self._takes_logits else log_probs)
             self._chunks.append(log_probs)
             self.frames += len(log_probs)
 
@@ -156,7 +163,7 @@ class Search(ABC):
         acoustic_score = score if acoustic_score is None else acoustic_score
         frames = range(self.first_frame, self.first_frame + self.frames)
         spans = partial(
-            find_spans, self._chunks, frames, ids, self.vocabulary, self.clock, word_ends or text
+            self._find_spans, frames, ids, self.vocabulary, self.clock, word_ends or text
         )
         return Hypothesis(text, score, acoustic_score, lm_score, ids, spans)
 

@@ -1,32 +1,24 @@
-"""The beam decoder: its options, and the calls to its kernels."""
+"""The beam decoder: its options, and the search that they call for."""
 
 import copy
 import math
 import os
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from .. import limits
-from ..emissions.checking import MOST_JOINED, ScoreKind, as_matrix, joined_log_probs
-from ..emissions.record import Matrix
+from ..emissions.checking import ScoreKind, as_matrix, to_logits
 from ..errors import InputError
 from ..hypothesis import Hypothesis
 from ..lm.model import LanguageModel
 from ..search.fusion import FusionOptions, ShallowFusion
 from ..search.lm_units import LmUnit
-from ..search.loop import NO_PATH, advance, list_endings, search_each
-from ..search.prefixes import backtrace, empty_prefix
 from ..search.words import Hotwords, Lexicon, hotword_bonuses
-from ..search.workspace import ENDING, allocate, grown
 from ..text.language import check_language
 from ..tokens.vocabulary import Vocabulary
-from .base import Decoder, Search
+from .base import MOST_JOINED, Decoder, Search
+from .beam_search import BeamSearch
 
-_ROOT = empty_prefix()
-_NO_FRAMES = np.empty((0, 0), np.float32)
 _RANGES = {
     "beam_size": (1, limits.BEAM_SIZE),
     "nbest": (1, limits.NBEST),
@@ -164,7 +156,11 @@ class BeamDecoder(Decoder):
         )
 
     def start(self) -> Search:
-        return _BeamSearch(self)
+        return BeamSearch(self)
+
+    def decode(self, log_probs: Any) -> list[Hypothesis]:
+        logits = to_logits(as_matrix(log_probs, len(self.vocabulary)), self.scores)
+        return BeamSearch(self).decode(logits)
 
     def decode_group(self, items: Sequence[Any]) -> list[list[Hypothesis]]:
         # An utterance takes about as long as waking a thread that waits for the GIL, so threads
@@ -172,92 +168,6 @@ class BeamDecoder(Decoder):
         matrices = [as_matrix(item, len(self.vocabulary)) for item in items]
         if self.nbest > 1 or not 1 < len(items) <= MOST_JOINED:
             return super().decode_group(matrices)
-        log_probs = joined_log_probs(matrices, self.scores)
-        self.vocabulary.check_blank(log_probs)
-        lengths = list(map(len, matrices))
-        search = _BeamSearch(self, more_prefixes=4 * max(lengths))
-        found = search.best_of_each(log_probs, [*accumulate(lengths)])
+        logits = [to_logits(matrix, self.scores) for matrix in matrices]
+        found = BeamSearch(self, more_prefixes=4 * max(map(len, logits))).best_of_each(logits)
         return [[best] if best else self.decode(m) for best, m in zip(found, matrices, strict=True)]
-
-
-class _BeamSearch(Search):
-    def __init__(self, decoder: BeamDecoder, more_prefixes: int = 0) -> None:
-        super().__init__(decoder)
-        self._nbest, self._fusion = decoder.nbest, (fusion := decoder.fusion)
-        self._tables = fusion.tables if fusion else None
-        self._most_steps = fusion.most_steps if fusion else 1
-        homophones = fusion.most_homophones if fusion else 1
-        self._endings = np.empty(decoder.beam_size * homophones + 1, ENDING)
-        self._space = allocate(
-            fusion.root if fusion else _ROOT,
-            len(self.vocabulary),
-            blank=self.vocabulary.blank,
-            beam_size=decoder.beam_size,
-            prune=decoder.prune,
-            has_parts=self._most_steps > 1,
-            recombines=fusion.recombines if fusion else False,
-            more_prefixes=more_prefixes,
-        )
-
-    def advance(self, log_probs: Matrix) -> None:
-        while (done := advance(log_probs.ravel(), self._tables, self._space)) < len(log_probs):
-            log_probs = log_probs[done:]
-            self._space = grown(self._space)
-
-    def partial(self) -> list[Hypothesis]:
-        return self._hypotheses(final=False)
-
-    def finish(self) -> list[Hypothesis]:
-        # If the lexicon lets no prefix end here, the unfinished word is left out.
-        return self._hypotheses(final=True) or self._hypotheses(final=False)
-
-    def is_inside_phrase(self) -> bool:
-        state = self._space.state[0]
-        nodes = self._space.entries["node"][state.row, : state.entry_count]
-        return bool(self._fusion and self._fusion.is_inside_phrase(self._space.prefixes[nodes]))
-
-    def best_of_each(self, log_probs: Matrix, stops: list[int]) -> Iterator[Hypothesis | None]:
-        """For whole utterances laid end to end. None stands for one that needs its own search."""
-        best, extents = np.empty(len(stops), ENDING), np.empty((len(stops), 2), np.int64)
-        paths = np.empty((2, len(log_probs) * self._most_steps), np.int32)
-        search_each(
-            log_probs.ravel(),
-            np.array(stops),
-            self._tables,
-            self._space,
-            endings=self._endings,
-            best=best,
-            paths=paths,
-            extents=extents,
-        )
-        found = zip(pairwise([0, *stops]), extents.tolist(), best.tolist(), strict=True)
-        for (start, stop), (first, last), ending in found:
-            self._chunks, self.frames = [log_probs[start:stop]], stop - start
-            yield None if first == NO_PATH else self._read(ending, paths[:, first:last])
-
-    def _hypotheses(self, final: bool) -> list[Hypothesis]:
-        nbest, endings, longest = self._nbest, self._endings, self.frames * self._most_steps
-        if not self.frames:
-            self.advance(_NO_FRAMES)  # which begins the search
-        space = self._space
-        count = list_endings(
-            self._tables, final, space.state, space.prefixes, space.entries, endings
-        )
-        order = range(count) if nbest == 1 else np.argsort(-endings["score"][:count], kind="stable")
-        path = np.empty((2, longest), np.int32)
-        found: dict[str, Hypothesis] = {}
-        for i in order:
-            _, _, _, node, _ = ending = endings.item(i)
-            first = backtrace(space.prefixes, node, path, longest)
-            hypothesis = self._read(ending, path[:, first:])
-            found.setdefault(hypothesis.text, hypothesis)
-            if len(found) == nbest:
-                break
-        return list(found.values())
-
-    def _read(self, ending: Sequence[Any], path: np.ndarray) -> Hypothesis:
-        score, acoustic_score, lm_score, _, last_word = ending
-        if not self._fusion:
-            return self.hypothesis(path[0].tolist(), score, acoustic_score)
-        ids, words = self._fusion.token_ids(path[0]), self._fusion.words(path, last_word)
-        return self.hypothesis(ids, score, acoustic_score, lm_score, words)

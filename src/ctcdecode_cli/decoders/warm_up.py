@@ -9,4 +9,6 @@ from .beam import BeamDecoder
 
 if __name__ == "__main__":
     decoder = BeamDecoder(Vocabulary("_|a"), hotwords=["a"] * ("guided" in sys.argv))
-    decoder.decode(np.array([[-2.0, -2.0, 0.0]]))
+    search = decoder.start()
+    search.feed(np.array([[-2.0, -2.0, 0.0]]))
+    search.finish()

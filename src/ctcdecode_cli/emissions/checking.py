@@ -1,17 +1,14 @@
 """Checking a matrix of scores, and turning it into log-probabilities."""
 
-from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from ..errors import InputError, first_line, some
 from .record import Emissions, Matrix
-from .softmax import FILLER, IMPOSSIBLE, INFINITE, NAN, ZEROS, normalise, normalise_each
+from .softmax import FILLER, IMPOSSIBLE, INFINITE, NAN, ZEROS, normalise
 
 ScoreKind = Literal["probabilities", "logits"]  # log-probabilities are logits too
-
-MOST_JOINED = 16
 
 _FAULTS = {
     NAN: "holds NaN; check the model for overflow",
@@ -102,23 +99,14 @@ def to_log_probs(matrix: np.ndarray, kind: ScoreKind | None = None, first_frame:
     """A new array, normalised in each frame. `first_frame` is for messages."""
     log_probs = np.empty(matrix.shape, _F32)
     totals = np.empty(len(matrix), _F32)
-    frame, fault = normalise(_logits(matrix, kind, first_frame), log_probs, totals)
+    frame, fault = normalise(to_logits(matrix, kind, first_frame), log_probs, totals)
     if fault:
         raise InputError(f"frame {first_frame + frame} {_FAULTS[fault]}")
     return log_probs
 
 
-def joined_log_probs(matrices: Sequence[np.ndarray], kind: ScoreKind | None) -> Matrix:
-    """`to_log_probs` of up to MOST_JOINED matrices, end to end, with one release of the GIL."""
-    logits = [_logits(matrix, kind, 0) for matrix in matrices]
-    logits += [logits[0][:0]] * (MOST_JOINED - len(logits))  # a tuple's length is part of its type
-    log_probs = np.empty((sum(map(len, logits)), logits[0].shape[1]), _F32)
-    if fault := normalise_each(tuple(logits), log_probs, np.empty(len(log_probs), _F32)):
-        raise InputError(f"a frame {_FAULTS[fault]}")
-    return log_probs
-
-
-def _logits(matrix: np.ndarray, kind: ScoreKind | None, first_frame: int) -> Matrix:
+def to_logits(matrix: np.ndarray, kind: ScoreKind | None = None, first_frame: int = 0) -> Matrix:
+    """As kernels take them, and perhaps the matrix itself. Normalising finds their faults."""
     if len(matrix) and (kind or find_kind(matrix)) == "probabilities":
         matrix = _logs(matrix, first_frame)
     if matrix.dtype != _F32 or not matrix.flags.carray:  # so that the kernel is compiled once

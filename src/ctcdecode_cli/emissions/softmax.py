@@ -1,6 +1,7 @@
-"""Log-softmax and exp, as kernels that use vector instructions."""
+"""Softmax and log-softmax, as kernels that use vector instructions."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from .record import Matrix
 FINE, NAN, INFINITE, IMPOSSIBLE, ZEROS, FILLER = range(6)
 _F32 = np.float32
 _BLOCK = 4096  # scores, which stay in the fastest cache
+_WIDE = 256  # columns; shorter rows fill vector registers only when laid end to end
+_LEAST_SUM, _MOST_SUM = _F32(0.9), _F32(1e30)  # between them, a row's exps have lost nothing
 
 
 @inline_kernel
@@ -20,19 +23,56 @@ def _ordered(bits: np.int32) -> np.int32:
 
 @vector_kernel
 def _exp(x: np.float32) -> np.float32:
-    """For x <= 0, to float32's precision; 0 below -85. It is 2^n * exp(r), with |r| < 0.35."""
-    near = x if x > -85 else _F32(-85)  # a NaN stays in r, and so in the result
-    n = np.int32(near * _F32(1.442695041) - _F32(0.5))
-    r = x - _F32(n) * _F32(0.6931471806)
+    """To float32's precision up to 85, and 0 below -85. It is 2^n * exp(r), with |r| < 0.35."""
+    near = x if x < 85 else _F32(85)  # a NaN stays in r, and so in the result
+    n = np.rint((near if near > -85 else _F32(-85)) * _F32(1.442695041))
+    r = x - n * _F32(0.6931471806)
     series = _F32(1 / 24) + r * (_F32(1 / 120) + r * _F32(1 / 720))
     series = _F32(1) + r * (_F32(1) + r * (_F32(1 / 2) + r * (_F32(1 / 6) + r * series)))
-    return _F32(0) if x < -85 else series * np.int32((n + 127) << 23).view(_F32)
+    return _F32(0) if x < -85 else series * np.int32((np.int32(n) + 127) << 23).view(_F32)
 
 
 @vector_kernel
-def exponentiate(log_probs: np.ndarray, probs: np.ndarray) -> None:
-    for i in range(len(log_probs)):
-        probs[i] = _exp(log_probs[i])
+def exponentiate(scores: Matrix, columns: int, exps: np.ndarray, normalisers: Matrix) -> int:
+    """The numerators and denominators of flattened rows' softmax. Returns the first fault.
+
+    `exps` gets `exp(score - shift)`, and each row of `normalisers` its shift and the sum of those.
+    Log-probabilities and most logits need no shift, which spares a pass to find the largest.
+    """
+    if columns < _WIDE:
+        _sum_exps(scores, _F32(0), exps)
+    for t in range(len(normalisers)):
+        first, shift, total = t * columns, _F32(0), _F32(0)
+        if columns < _WIDE:
+            for v in range(columns):
+                total += exps[np.uint64(first + v)]
+        else:
+            total = _sum_exps(scores[first : first + columns], shift, exps[first:])
+        if not _LEAST_SUM < total < _MOST_SUM or total == columns:
+            shift = _largest(scores[first : first + columns])
+            total = _sum_exps(scores[first : first + columns], shift, exps[first:])
+            fault = FINE if total < columns else _fault(shift, total, columns)
+            if fault:
+                return fault
+        normalisers[t, 0], normalisers[t, 1] = shift, total
+    return FINE
+
+
+@partial(vector_kernel, forceinline=False)  # on its own, it keeps its constants in registers
+def _sum_exps(scores: np.ndarray, shift: np.float32, exps: np.ndarray) -> np.float32:
+    total = _F32(0)
+    for i in range(len(scores)):
+        exps[i] = x = _exp(scores[i] - shift)
+        total += x
+    return total
+
+
+@vector_kernel
+def _largest(scores: np.ndarray) -> np.float32:
+    highest = np.int32(-(2**31))
+    for v in range(len(scores)):
+        highest = max(highest, _ordered(_F32(scores[v]).view(np.int32)))
+    return np.int32(_ordered(highest)).view(_F32)
 
 
 @vector_kernel
@@ -53,10 +93,7 @@ def _normalise_block(scores: Matrix, log_probs: Matrix, totals: np.ndarray) -> t
     """
     frames, columns = scores.shape
     for t in range(frames):
-        highest = np.int32(-(2**31))
-        for v in range(columns):
-            highest = max(highest, _ordered(_F32(scores[t, v]).view(np.int32)))
-        totals[t] = np.int32(_ordered(highest)).view(_F32)
+        totals[t] = _largest(scores[t])
     for t in range(frames):
         top, total = totals[t], _F32(0)
         for v in range(columns):
@@ -85,15 +122,4 @@ def _fault(top: np.float32, total: np.float32, columns: int) -> int:
         return NAN
     if columns > 1 and (top == 0 or top <= -100):
         return ZEROS if top == 0 else FILLER
-    return FINE
-
-
-@vector_kernel
-def normalise_each(matrices: tuple[Matrix, ...], log_probs: Matrix, totals: np.ndarray) -> int:
-    at = 0
-    for matrix in matrices:
-        _, fault = normalise(matrix, log_probs[at:], totals)
-        if fault:
-            return fault
-        at += len(matrix)
     return FINE

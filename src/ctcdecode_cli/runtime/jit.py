@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
 
 from .kernel_cache import KernelCache, can_store
@@ -18,6 +19,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 Record = Any  # one element of an array of a `record_dtype`
 
 index = np.uint32  # around a subscript, it spares numba's test for a negative one
+
+MASK_BITS = 32  # values that `mask_at_least` compares at once
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _helpers: list[Popen[str]] = []
@@ -54,9 +57,9 @@ def brief_kernel(function: F) -> F:
     return kernel(function, nogil=False)
 
 
-def vector_kernel(function: F) -> F:
+def vector_kernel(function: F, forceinline: bool = True) -> F:
     """A kernel whose sums may be reordered, so that they can use vector instructions."""
-    return kernel(function, forceinline=True, fastmath={"reassoc", "contract", "nsz"})
+    return kernel(function, forceinline=forceinline, fastmath={"reassoc", "contract", "nsz"})
 
 
 def _lowest_bit(mask: Any) -> int:
@@ -71,7 +74,26 @@ def _compiled_lowest_bit(typing: Any, mask: Any) -> Any:
     return mask(mask), generate
 
 
+def _mask_at_least(values: Any, first: Any, least: Any) -> int:
+    """A bit for each of MASK_BITS float32 values from `first` on. They must all exist."""
+    return sum(1 << bit for bit in range(MASK_BITS) if values[first + bit] >= least)
+
+
+def _compiled_mask_at_least(typing: Any, values: Any, first: Any, least: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector, lane = ir.VectorType(ir.FloatType(), MASK_BITS), ir.IntType(32)
+        data = context.make_array(values)(context, builder, arguments[0]).data
+        start = builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())
+        one = builder.insert_element(vector(None), arguments[2], lane(0))
+        copies = builder.shuffle_vector(one, one, ir.VectorType(lane, MASK_BITS)(None))
+        bits = builder.fcmp_ordered(">=", builder.load(start, align=4), copies)
+        return builder.zext(builder.bitcast(bits, ir.IntType(MASK_BITS)), ir.IntType(64))
+
+    return numba.int64(values, numba.int64, numba.float32), generate
+
+
 lowest_bit = _lowest_bit if numba.config.DISABLE_JIT else intrinsic(_compiled_lowest_bit)
+mask_at_least = _mask_at_least if numba.config.DISABLE_JIT else intrinsic(_compiled_mask_at_least)
 
 
 def compile_elsewhere(a_kernel: Any, module: str, *arguments: str) -> None:

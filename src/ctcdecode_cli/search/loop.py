@@ -17,7 +17,7 @@ import numpy as np
 
 from ..emissions.record import Matrix
 from ..emissions.softmax import exponentiate
-from ..runtime.jit import Record, brief_kernel, index, inline_kernel, kernel
+from ..runtime.jit import MASK_BITS, Record, brief_kernel, index, inline_kernel, kernel
 from .children import TREE_FULL, bound_for_parts, get_child, nth_source, take_parts, token_parent
 from .extension import (
     Closings,
@@ -30,8 +30,9 @@ from .extension import (
 from .prefixes import NO_WORD, NOT_IN_BEAM, backtrace, collect_garbage, unlink_newest
 from .pruning import prune, shortlist_tokens
 from .trie import NO_NODE
-from .workspace import MASK_BITS, Workspace
+from .workspace import Frame, Workspace, probability_of
 
+FAULTY = -1  # in place of a number of frames: the scores hold a NaN or the like
 NO_PATH = -1  # in place of where an utterance's best path starts
 _LOWEST_CUTOFF = 1e-300
 _CACHED_TURNS = 32  # a frame's later tokens leave no failed child in the tree, to slow look-ups
@@ -67,23 +68,31 @@ def _begin(space: Workspace) -> None:
 
 
 @kernel
-def advance(log_probs: Matrix, fusion: FusionTables | None, space: Workspace) -> int:
-    """Search flattened frames until they end or the tree must grow; say how many were searched."""
+def advance(
+    logits: Matrix, normalisers: Matrix, fusion: FusionTables | None, space: Workspace
+) -> int:
+    """Search flattened frames until they end or the tree must grow; say how many were searched.
+
+    A few frames at a time are exponentiated, so that they never leave the processor's cache.
+    `normalisers` gets those of `exponentiate`.
+    """
     state, columns = space.state[0], len(space.shortlist)
     if state.entry_count == 0:
         _begin(space)
-    frames, at_once = len(log_probs) // columns, (len(space.probs) - MASK_BITS) // columns
+    frames, at_once = len(normalisers), (len(space.exps) - MASK_BITS) // columns
     t, first, stop, collected_at = 0, 0, 0, -1
     rescuing = False
     while t < frames:
         if t == stop:
             first, stop = t, min(t + at_once, frames)
-            exponentiate(log_probs[first * columns : stop * columns], space.probs)
+            block = logits[first * columns : stop * columns]
+            if exponentiate(block, columns, space.exps, normalisers[first:stop]):
+                return FAULTY
         beam = space.entries[state.row, : state.entry_count]
-        probs = space.probs[(t - first) * columns :]
+        frame = Frame(space.exps[(t - first) * columns :], 1 / np.float64(normalisers[t, 1]))
         if rescuing:
-            probs[space.blank] = _RESCUE
-        count = _search_frame(probs, fusion, space, beam)
+            frame.exps[space.blank] = _RESCUE / frame.scale
+        count = _search_frame(frame, fusion, space, beam)
         rescuing = count == 0 and not rescuing
         if count == TREE_FULL:
             before = state.prefix_count
@@ -98,7 +107,7 @@ def advance(log_probs: Matrix, fusion: FusionTables | None, space: Workspace) ->
 
 @inline_kernel
 def _search_frame(
-    probs: Matrix, fusion: FusionTables | None, space: Workspace, beam: np.ndarray
+    frame: Frame, fusion: FusionTables | None, space: Workspace, beam: np.ndarray
 ) -> int:
     """Replace the beam and return its size. After 0 or TREE_FULL, the beam is as it was.
 
@@ -106,9 +115,9 @@ def _search_frame(
     """
     state = space.state[0]
     candidates = space.entries[1 - state.row]
-    progress, bounds = _carry_beam(probs, fusion, space, beam, candidates)
+    progress, bounds = _carry_beam(frame, fusion, space, beam, candidates)
     count, cutoff, best, changed = _extend_beam(
-        probs, fusion, space, beam, candidates, progress, bounds
+        frame, fusion, space, beam, candidates, progress, bounds
     )
     if count == TREE_FULL:
         return TREE_FULL
@@ -126,7 +135,7 @@ def _search_frame(
 
 @inline_kernel
 def _carry_beam(
-    probs: Matrix,
+    frame: Frame,
     fusion: FusionTables | None,
     space: Workspace,
     beam: np.ndarray,
@@ -134,6 +143,7 @@ def _carry_beam(
 ) -> tuple[_Progress, _Bounds]:
     """Take the beam's own prefixes through the frame. Each gathers its parent's paths too."""
     cutoff, best, worst, in_word, across_words = _LOWEST_CUTOFF, 0.0, math.inf, 0.0, 0.0
+    for_blank = probability_of(frame, space.blank)
     for slot in range(len(beam)):
         old, new = beam[slot], candidates[slot]
         prefix = space.prefixes[index(old.node)]
@@ -144,8 +154,8 @@ def _carry_beam(
         if fusion is not None:
             arriving *= prefix.factor
         new.node, new.token = old.node, old.token
-        new.blank = old.total * probs[index(space.blank)]
-        new.non_blank = (old.non_blank + arriving) * probs[index(old.token)]
+        new.blank = old.total * for_blank
+        new.non_blank = (old.non_blank + arriving) * probability_of(frame, old.token)
         new.total = total = new.blank + new.non_blank
         best, worst = max(best, total), min(worst, total)
         if fusion is None:
@@ -162,7 +172,7 @@ def _carry_beam(
 
 @inline_kernel
 def _extend_beam(
-    probs: Matrix,
+    frame: Frame,
     fusion: FusionTables | None,
     space: Workspace,
     beam: np.ndarray,
@@ -171,27 +181,28 @@ def _extend_beam(
     bounds: _Bounds,
 ) -> _Progress:
     """Add new prefixes. The likeliest token goes first, since it raises the cutoff the most."""
-    bound = bounds.in_word
+    bound, for_blank = bounds.in_word, probability_of(frame, space.blank)
     if fusion is not None:
         for_parts = bound_for_parts(fusion, space.part_nodes, fusion.settings[0].most_parts)
         bound = max(bound, bounds.across_words * for_parts)
-    if (1.00001 - probs[index(space.blank)]) * bound < progress.cutoff:
+    if (1.00001 - for_blank) * bound < progress.cutoff:
         return progress
     least = progress.cutoff / bound
     if fusion is not None:
-        least = max(least, fusion.settings[0].min_token_ratio * probs[index(space.blank)])
-    for turn in range(shortlist_tokens(probs, space.blank, least, space.shortlist)):
+        least = max(least, fusion.settings[0].min_token_ratio * for_blank)
+    for turn in range(shortlist_tokens(frame, space.blank, least, space.shortlist)):
         token = space.shortlist[turn]
+        probability = probability_of(frame, token)
         if fusion is None:
-            if probs[token] * bound <= progress.cutoff:
+            if probability * bound <= progress.cutoff:
                 continue
-            progress = _extend_plainly(token, probs[token], space, beam, candidates, progress)
+            progress = _extend_plainly(token, probability, space, beam, candidates, progress)
         else:
             if turn == 0:
-                least = max(least, fusion.settings[0].min_token_ratio * probs[token])
-            if probs[token] < least:
+                least = max(least, fusion.settings[0].min_token_ratio * probability)
+            if probability < least:
                 continue
-            progress = _extend_fused(turn, probs, fusion, space, beam, candidates, progress, bounds)
+            progress = _extend_fused(turn, frame, fusion, space, beam, candidates, progress, bounds)
         if progress.filled == TREE_FULL:
             break
         if turn == 0 and progress.filled > space.beam_size:
@@ -224,7 +235,7 @@ def _extend_plainly(
 @inline_kernel
 def _extend_fused(
     turn: int,
-    probs: Matrix,
+    frame: Frame,
     fusion: FusionTables,
     space: Workspace,
     beam: np.ndarray,
@@ -234,7 +245,7 @@ def _extend_fused(
 ) -> _Progress:
     """Add a token of the shortlist to each prefix of the beam whose bound allows it."""
     token, state = space.shortlist[turn], space.state[0]
-    probability, row = probs[token], fusion.steps[token]
+    probability, row = probability_of(frame, token), fusion.steps[token]
     may_close, for_parts = row.may_close_word, bound_for_parts(fusion, space.part_nodes, row.parts)
     bound = bounds.across_words * for_parts if may_close else bounds.in_word
     if probability * bound <= progress.cutoff:
@@ -357,8 +368,8 @@ def list_endings(
 
 @kernel
 def search_each(
-    log_probs: Matrix,
-    stops: np.ndarray,
+    logits: tuple[Matrix, ...],
+    normalisers: Matrix,
     fusion: FusionTables | None,
     space: Workspace,
     endings: np.ndarray,
@@ -366,17 +377,17 @@ def search_each(
     paths: np.ndarray,
     extents: np.ndarray,
 ) -> None:
-    """Search utterances laid end to end, with one release of the GIL for them all.
+    """Search whole utterances, with one release of the GIL for them all.
 
     Each gets its best ending in `best`, and in `extents` where that path starts and stops in
-    `paths`. It starts at NO_PATH if the utterance needs a larger tree or has no ending.
+    `paths`. It starts at NO_PATH if the utterance is faulty, needs a larger tree or has no ending.
     """
-    columns, at = len(space.shortlist), paths.shape[1]
-    for i in range(len(stops)):
-        start, stop = stops[i - 1] if i else 0, stops[i]
+    stop, at = 0, paths.shape[1]
+    for i in range(len(best)):
+        start, stop = stop, stop + len(logits[i]) // len(space.shortlist)
         extents[i, 0], extents[i, 1] = NO_PATH, at
         _begin(space)
-        if advance(log_probs[start * columns : stop * columns], fusion, space) < stop - start:
+        if advance(logits[i], normalisers[start:stop], fusion, space) < stop - start:
             continue
         if list_endings(fusion, True, space.state, space.prefixes, space.entries, endings):
             best[i] = endings[0]

@@ -2,32 +2,27 @@
 
 import numpy as np
 
-from ..emissions.record import Matrix
 from ..runtime.hashtable import probe
-from ..runtime.jit import index, inline_kernel, kernel, lowest_bit
+from ..runtime.jit import MASK_BITS, index, inline_kernel, kernel, lowest_bit, mask_at_least
 from .extension import recombination_key
 from .prefixes import NOT_IN_BEAM
-from .workspace import MASK_BITS, Workspace
-
-_BITS = np.uint32(1) << np.arange(MASK_BITS, dtype=np.uint32)
+from .workspace import Frame, Workspace
 
 
 @inline_kernel
-def shortlist_tokens(probs: Matrix, blank: int, least: float, tokens: np.ndarray) -> int:
+def shortlist_tokens(frame: Frame, blank: int, least: float, tokens: np.ndarray) -> int:
     """List the tokens whose probability may reach `least`, the likeliest first; say how many."""
-    count, threshold = 0, np.float32(max(least * 0.999, 1e-37))
-    for first in range(0, len(tokens), MASK_BITS):  # a mask takes a few vector instructions
-        bits = np.uint32(0)
-        # This is always MASK_BITS. A constant would be unrolled, and then never vectorised.
-        for bit in range(min(len(probs) - first, MASK_BITS)):
-            reaches = probs[np.uint64(first + bit)] >= threshold
-            bits = np.uint32(bits | (_BITS[np.uint64(bit)] & np.uint32(-np.int32(reaches))))
-        mask = np.int64(bits) & ((1 << min(len(tokens) - first, MASK_BITS)) - 1)
+    count, exps, threshold = 0, frame.exps, np.float32(max(least * 0.999 / frame.scale, 1e-37))
+    for first in range(0, len(tokens), MASK_BITS):
+        mask = mask_at_least(exps, first, threshold)
+        if not mask:
+            continue
+        mask &= (1 << min(len(tokens) - first, MASK_BITS)) - 1
         if first <= blank < first + MASK_BITS:
             mask &= ~(1 << (blank - first))
         while mask:
             tokens[count] = token = first + lowest_bit(mask)
-            if probs[token] > probs[tokens[0]]:
+            if exps[token] > exps[tokens[0]]:
                 tokens[0], tokens[count] = token, tokens[0]
             if count > 64:  # shuffled, since in rising order every one would enter the beam
                 other = 1 + ((count * 0x9E3779B1 & 0xFFFFFFFF) * count >> 32)

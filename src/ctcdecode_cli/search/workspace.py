@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.jit import record_dtype
+from ..runtime.jit import MASK_BITS, index, inline_kernel, record_dtype
 
 ENTRY = record_dtype(
     [
@@ -34,8 +34,14 @@ ENDING = record_dtype(
     ]
 )
 _SEEN = record_dtype([("key", np.uint64), ("slot", np.int64)])
-MASK_BITS = 32  # columns that are compared at once
 _FEWEST_PART_NODES = 16
+
+
+class Frame(NamedTuple):
+    """Its probabilities are `exps * scale`. Most are never needed, and so never multiplied out."""
+
+    exps: np.ndarray
+    scale: float
 
 
 class Workspace(NamedTuple):
@@ -49,10 +55,15 @@ class Workspace(NamedTuple):
     prefixes: np.ndarray  # the tree; its last node is spare, for trying endings in
     entries: np.ndarray  # two rows: the beam, and the candidates for the next one
     totals: np.ndarray  # two rows, for selecting the best candidates
-    probs: np.ndarray  # of several frames at once, and MASK_BITS spare
+    exps: np.ndarray  # of several frames at once, and MASK_BITS spare
     shortlist: np.ndarray  # a place for each column
     part_nodes: np.ndarray | None  # two rows, if any token has several steps
     seen: np.ndarray | None  # a hash table, if candidates are recombined
+
+
+@inline_kernel
+def probability_of(frame: Frame, token: int) -> float:
+    return np.float64(frame.exps[index(token)]) * frame.scale
 
 
 def allocate(
