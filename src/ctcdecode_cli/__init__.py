@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from .errors import InputError as InputError
     from .hypothesis import Clock as Clock
     from .hypothesis import Hypothesis as Hypothesis
+    from .hypothesis import Match as Match
     from .hypothesis import Span as Span
     from .lm.model import LanguageModel as LanguageModel
+    from .search.constraints.likelihood import score_text as score_text
     from .tokens.vocabulary import Vocabulary as Vocabulary
     from .tokens.vocabulary_files import read_vocabulary as read_vocabulary
 
@@ -37,12 +39,14 @@ _HOMES = {
     "InputError": "errors",
     "LanguageModel": "lm.model",
     "LongSearch": "decoders.long",
+    "Match": "hypothesis",
     "Search": "decoders.base",
     "Span": "hypothesis",
     "Vocabulary": "tokens.vocabulary",
     "align": "alignment.aligner",
     "build_ctcdecoder": "compat.pyctcdecode",
     "read_vocabulary": "tokens.vocabulary_files",
+    "score_text": "search.constraints.likelihood",
 }
 __all__ = list(_HOMES)
 

@@ -145,3 +145,17 @@ class Hypothesis:
     @cached_property
     def words(self) -> Sequence[Span]:
         return _listed(self._spans[1])
+
+
+@dataclass(frozen=True)
+class Match(Hypothesis):
+    """A reading that a pattern or a list of choices allows.
+
+    Attributes:
+        margin: How far the best score with no such constraint lies above `score`. It is 0 where
+            the model would have written this text anyway, and large where the speech does not fit.
+        unconstrained: The text that has that score.
+    """
+
+    margin: float
+    unconstrained: str

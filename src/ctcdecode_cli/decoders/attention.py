@@ -140,6 +140,7 @@ class RescoreDecoder(Decoder):
         limits.check_range("`attention_weight`", attention_weight, 0, 1)
         self.attention_model, self.nbest, self.weight = attention_model, nbest, attention_weight
         self.first_pass = BeamDecoder(vocabulary, beam_size, nbest=beam_size, **options)
+        self.may_be_cut = self.first_pass.may_be_cut
 
     def start(self) -> Search:
         return _RescoreSearch(self)
@@ -162,7 +163,7 @@ class _RescoreSearch(_EncodedSearch):
 
     def finish(self) -> list[Hypothesis]:
         candidates = self._beam.finish()
-        if not self.frames:
+        if not (self.frames and candidates):
             return candidates
         scores = self._decoder.attention_model.score(
             self.encoded, [list(c.token_ids) for c in candidates]

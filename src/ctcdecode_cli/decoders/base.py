@@ -50,6 +50,7 @@ class Decoder(ABC):
         self.scores = scores
         self.gives_phonemes = vocabulary.kind == "phonemes"  # as its text, in place of words
         self.joint = vocabulary.joint  # between the texts of a recording's segments
+        self.may_be_cut = True  # into such segments; not if a rule is about the whole text
 
     @abstractmethod
     def start(self) -> "Search":

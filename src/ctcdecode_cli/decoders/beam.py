@@ -3,11 +3,14 @@
 import copy
 import math
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from .. import limits
-from ..emissions.checking import ScoreKind, as_matrix, to_logits
+from ..emissions.checking import ScoreKind, as_matrix, to_log_probs, to_logits
+from ..emissions.record import Matrix
 from ..errors import InputError
 from ..hypothesis import Hypothesis
 from ..lm.model import LanguageModel
@@ -18,6 +21,7 @@ from ..text.language import check_language
 from ..tokens.vocabulary import Vocabulary
 from .base import MOST_JOINED, Decoder, Search
 from .beam_search import BeamSearch
+from .matching import Constraint, MatchSearch, best_matches
 
 _RANGES = {
     "beam_size": (1, limits.BEAM_SIZE),
@@ -45,6 +49,9 @@ class BeamDecoder(Decoder):
         unknown_cost: Nats off ln P_lm for each letter of a word that the LM does not list.
         lexicon: `"cmudict"`, a file, or each word's pronunciations. Only its words are allowed.
         hotwords: Phrases, as `"PHRASE"` or `"PHRASE:BONUS"`, or mapped to their bonuses.
+        pattern: A regular expression that the whole text must match, as `re.fullmatch` would say.
+            The hypotheses are then of the class `Match`, and there are none if nothing fits.
+        choices: Texts, of which the result must be one. They are treated as a pattern is.
         language: Whose rules fold case, and say the numbers in hotwords. Default: the one that the
             tokens show, or else the hotwords'.
 
@@ -66,6 +73,8 @@ class BeamDecoder(Decoder):
         unknown_cost: float = 1.5,
         lexicon: Lexicon | None = None,
         hotwords: Hotwords = (),
+        pattern: str | re.Pattern[str] | None = None,
+        choices: Iterable[str] | None = None,
         language: str | None = None,
         frame_seconds: float = 1.0,
         scores: ScoreKind | None = None,
@@ -90,6 +99,16 @@ class BeamDecoder(Decoder):
             lm_context=(),
             sentence=not model or model.score_boundary,
         )
+        self.constraint = None
+        if pattern is not None or choices is not None:
+            if self._has_lexicon:
+                raise InputError(
+                    "`lexicon` does not work with `pattern` or `choices`; leave it out"
+                )
+            self.constraint = Constraint(vocabulary, pattern, choices, self._language)
+            self.may_be_cut = False
+            if self.constraint.choices and not self.constraint.choices.in_phonemes:
+                self.gives_phonemes = False
         self.fusion = None
         if self._has_lm or self._has_lexicon or options.hotwords:
             self.fusion = ShallowFusion(
@@ -137,13 +156,15 @@ class BeamDecoder(Decoder):
                 limits.check_range(f"`{name}`", given[name], lowest, highest)
         self.beam_size, self.nbest = int(given["beam_size"]), int(given["nbest"])
         self.lm_weight, self.word_bonus = given["lm_weight"], given["word_bonus"]
-        self.prune = unweighted = token_prune = given["prune"]
+        self.prune = self.match_prune = unweighted = token_prune = given["prune"]
         if self.prune is None:
             # A word's score can still change by several nats when the word ends, a lexicon can rule
             # out the best prefix, and the runners-up of an n-best list can lie far below the best.
             for_lm, for_nbest = 2 * self._has_lm * self.lm_weight, 8 * (self.nbest > 1)
             unweighted = 7.0 + 2 * self._has_lexicon + for_nbest
             self.prune, token_prune = unweighted + for_lm, unweighted + for_lm - for_nbest
+            # A constraint's runners-up may lie any distance below the best.
+            self.match_prune = math.inf if self.nbest > 1 else self.prune + 3
         return FusionOptions(
             lm_weight=self.lm_weight,
             word_bonus=self.word_bonus,
@@ -156,11 +177,11 @@ class BeamDecoder(Decoder):
         )
 
     def start(self) -> Search:
-        return BeamSearch(self)
+        return MatchSearch(self, self.constraint) if self.constraint else BeamSearch(self)
 
     def decode(self, log_probs: Any) -> list[Hypothesis]:
         logits = to_logits(as_matrix(log_probs, len(self.vocabulary)), self.scores)
-        return BeamSearch(self).decode(logits)
+        return self._constrained(BeamSearch(self).decode(logits), logits)
 
     def decode_group(self, items: Sequence[Any]) -> list[list[Hypothesis]]:
         # An utterance takes about as long as waking a thread that waits for the GIL, so threads
@@ -170,4 +191,12 @@ class BeamDecoder(Decoder):
             return super().decode_group(matrices)
         logits = [to_logits(matrix, self.scores) for matrix in matrices]
         found = BeamSearch(self, more_prefixes=4 * max(map(len, logits))).best_of_each(logits)
-        return [[best] if best else self.decode(m) for best, m in zip(found, matrices, strict=True)]
+        return [
+            self._constrained([best], own) if best else self.decode(matrix)
+            for best, own, matrix in zip(found, logits, matrices, strict=True)
+        ]
+
+    def _constrained(self, free: list[Hypothesis], logits: Matrix) -> list[Hypothesis]:
+        if not self.constraint:
+            return free
+        return best_matches(self, free, partial(to_log_probs, logits, "logits"))

@@ -42,7 +42,8 @@ class LongSearch:
 
     Each segment is timed and then forgotten, and starts with a fresh beam and a new sentence for
     the LM. Shorter input gives exactly the decoder's own result. A segment goes on past a pause
-    that may lie inside a hotword phrase, and past a stretch with no pause between words.
+    that may lie inside a hotword phrase, and past a stretch with no pause between words. With a
+    pattern or choices, which are about the whole text, there is only one segment.
     """
 
     def __init__(self, decoder: Decoder) -> None:
@@ -61,7 +62,7 @@ class LongSearch:
         self._open.append(chunk)
         if self._live:
             self._live.feed(chunk)
-        while sum(map(len, self._open)) > self._limit:
+        while self._decoder.may_be_cut and sum(map(len, self._open)) > self._limit:
             self._try_to_cut()
 
     def _try_to_cut(self) -> None:

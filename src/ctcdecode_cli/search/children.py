@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..runtime.jit import Record, index, inline_kernel
+from .constraints.guide import follow_arc
 from .extension import (
     LARGEST_EXPONENT,
     FusionTables,
@@ -34,6 +35,7 @@ def get_child(
         if fusion is not None:  # noqa: SIM102 (numba needs the test on its own)
             if not extend(fusion, prefixes[index(parent)], step, word, prefixes[index(node)]):
                 return NO_NODE
+        follow_arc(space.guide, prefixes[index(parent)], step, prefixes[index(node)])
         link(prefixes, node, parent, step, word)
         state.prefix_count += 1
     return node

@@ -7,7 +7,8 @@ They include exp(the prefix's `fusion_score`). A candidate is dropped when it is
 the worst of a full beam, or `min_ratio` times the best without its partial hotword bonus. Tokens
 and prefixes are skipped only when an upper bound shows that they cannot reach the cutoff.
 
-Where `fusion` is None, numba compiles its branches away.
+With a `guide`, the text must satisfy an automaton, and the probabilities include its look-ahead.
+Where `fusion` or `guide` is None, numba compiles its branches away.
 """
 
 import math
@@ -19,6 +20,7 @@ from ..emissions.record import Matrix
 from ..emissions.softmax import exponentiate
 from ..runtime.jit import MASK_BITS, Record, brief_kernel, index, inline_kernel, kernel
 from .children import TREE_FULL, bound_for_parts, get_child, nth_source, take_parts, token_parent
+from .constraints.guide import Guide, least_worth, leaving, rows_for, state_of, staying, worth
 from .extension import (
     Closings,
     FusionTables,
@@ -92,7 +94,7 @@ def advance(
         frame = Frame(space.exps[(t - first) * columns :], 1 / np.float64(normalisers[t, 1]))
         if rescuing:
             frame.exps[space.blank] = _RESCUE / frame.scale
-        count = _search_frame(frame, fusion, space, beam)
+        count = _search_frame(frame, fusion, space, beam, space.guide, frames - t)
         rescuing = count == 0 and not rescuing
         if count == TREE_FULL:
             before = state.prefix_count
@@ -107,7 +109,12 @@ def advance(
 
 @inline_kernel
 def _search_frame(
-    frame: Frame, fusion: FusionTables | None, space: Workspace, beam: np.ndarray
+    frame: Frame,
+    fusion: FusionTables | None,
+    space: Workspace,
+    beam: np.ndarray,
+    guide: Guide | None,
+    frames_left: int,
 ) -> int:
     """Replace the beam and return its size. After 0 or TREE_FULL, the beam is as it was.
 
@@ -115,18 +122,22 @@ def _search_frame(
     """
     state = space.state[0]
     candidates = space.entries[1 - state.row]
-    progress, bounds = _carry_beam(frame, fusion, space, beam, candidates)
-    count, cutoff, best, changed = _extend_beam(
-        frame, fusion, space, beam, candidates, progress, bounds
-    )
+    progress, bounds = _carry_beam(frame, fusion, space, beam, candidates, guide, frames_left)
+    if guide is None:
+        progress = _extend_beam(frame, fusion, space, beam, candidates, progress, bounds)
+    else:
+        progress = _extend_guided(fusion, space, beam, candidates, progress, guide, frames_left)
+    count, cutoff, best, changed = progress
     if count == TREE_FULL:
         return TREE_FULL
     if changed:
-        count, _ = prune(space, candidates, count, cutoff)
-        if count == 0:
-            for slot in range(len(beam)):
-                space.prefixes[beam[slot].node].slot = slot
-            return 0
+        count, cutoff = prune(space, candidates, count, cutoff)
+    if guide is not None:
+        guide.tightest[0] = max(guide.tightest[0], cutoff / max(best, _LOWEST_CUTOFF))
+    if count == 0:
+        for slot in range(len(beam)):
+            space.prefixes[beam[slot].node].slot = slot
+        return 0
     if not 1e-20 < best < 1e20:
         _rescale(state, candidates[:count], best)
     state.entry_count, state.row = count, 1 - state.row
@@ -140,6 +151,8 @@ def _carry_beam(
     space: Workspace,
     beam: np.ndarray,
     candidates: np.ndarray,
+    guide: Guide | None,
+    frames_left: int,
 ) -> tuple[_Progress, _Bounds]:
     """Take the beam's own prefixes through the frame. Each gathers its parent's paths too."""
     cutoff, best, worst, in_word, across_words = _LOWEST_CUTOFF, 0.0, math.inf, 0.0, 0.0
@@ -149,13 +162,21 @@ def _carry_beam(
         prefix = space.prefixes[index(old.node)]
         above = token_parent(fusion, space.part_nodes, space.prefixes, prefix).slot
         parent = beam[index(max(above, 0))]  # read in any case: a branch here is unpredictable
-        arriving = parent.blank if parent.token == old.token else parent.total
+        if guide is None:
+            arriving = parent.blank if parent.token == old.token else parent.total
+        else:
+            rows, source = rows_for(guide, frames_left), space.prefixes[index(parent.node)]
+            arriving = leaving(guide, rows, parent, source, old.token, prefix.position)
         arriving *= (above != NOT_IN_BEAM) & (old.node != 0)
         if fusion is not None:
             arriving *= prefix.factor
         new.node, new.token = old.node, old.token
-        new.blank = old.total * for_blank
-        new.non_blank = (old.non_blank + arriving) * probability_of(frame, old.token)
+        if guide is None:
+            new.blank = old.total * for_blank
+            new.non_blank = (old.non_blank + arriving) * probability_of(frame, old.token)
+        else:
+            new.blank = leaving(guide, rows, old, prefix, space.blank, state_of(guide, prefix))
+            new.non_blank = staying(rows, old, prefix) + arriving
         new.total = total = new.blank + new.non_blank
         best, worst = max(best, total), min(worst, total)
         if fusion is None:
@@ -266,6 +287,54 @@ def _extend_fused(
         if turn >= _CACHED_TURNS and not offered:
             unlink_newest(space.prefixes, made, state.prefix_count)
             state.prefix_count = made
+    return progress
+
+
+@inline_kernel
+def _extend_guided(
+    fusion: FusionTables | None,
+    space: Workspace,
+    beam: np.ndarray,
+    candidates: np.ndarray,
+    progress: _Progress,
+    guide: Guide,
+    frames_left: int,
+) -> _Progress:
+    """Add to each prefix of the beam the tokens that the automaton allows it."""
+    automaton, rows, state = guide.automaton, rows_for(guide, frames_left), space.state[0]
+    for slot in range(len(beam)):
+        old, bound, least = beam[slot], 1.0, 0.0
+        prefix = space.prefixes[index(old.node)]
+        if fusion is not None:
+            for_parts = bound_for_parts(fusion, space.part_nodes, fusion.settings[0].most_parts)
+            bound = max(prefix.bound_in_word, prefix.bound_across_words * for_parts)
+            least = old.total * fusion.settings[0].min_token_ratio
+        needed = least_worth(guide, rows, old, prefix, max(progress.cutoff / bound, least))
+        own = state_of(guide, prefix)
+        first, stop = automaton.first_arcs[index(own)], automaton.first_arcs[index(own + 1)]
+        for arc in range(first, stop + len(automaton.silent)):
+            position = arc if arc < stop else own
+            token = automaton.positions[arc].token if arc < stop else automaton.silent[arc - stop]
+            if worth(rows, token, position) <= needed:
+                continue
+            arriving = leaving(guide, rows, old, prefix, token, position)
+            if arriving * bound <= progress.cutoff:
+                continue
+            if fusion is None:
+                node = get_child(None, space, old.node, token, NO_WORD)
+                if node == TREE_FULL:
+                    return _NO_ROOM
+                progress = _offer(None, space, candidates, progress, node, arriving)
+            else:
+                made = state.prefix_count
+                progress, offered = _offer_children(
+                    fusion, space, candidates, progress, old.node, token, arriving
+                )
+                if progress.filled == TREE_FULL:
+                    return _NO_ROOM
+                if arc - first >= _CACHED_TURNS and not offered:
+                    unlink_newest(space.prefixes, made, state.prefix_count)
+                    state.prefix_count = made
     return progress
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..runtime.jit import MASK_BITS, index, inline_kernel, record_dtype
+from .constraints.guide import Guide
 
 ENTRY = record_dtype(
     [
@@ -59,6 +60,7 @@ class Workspace(NamedTuple):
     shortlist: np.ndarray  # a place for each column
     part_nodes: np.ndarray | None  # two rows, if any token has several steps
     seen: np.ndarray | None  # a hash table, if candidates are recombined
+    guide: Guide | None = None  # if the text must satisfy an automaton
 
 
 @inline_kernel
