@@ -15,6 +15,7 @@ SUITES = [
         "binaries",
         "adapter",
         "keywords",
+        "patterns",
         "scoring",
         "alignment",
     ),

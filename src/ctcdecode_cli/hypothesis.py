@@ -159,3 +159,10 @@ class Match(Hypothesis):
 
     margin: float
     unconstrained: str
+
+
+def best_of(hypotheses: Sequence[Hypothesis]) -> Hypothesis:
+    """Where nothing fits a pattern or choices, what is scored and written is an empty text."""
+    return (
+        hypotheses[0] if hypotheses else Hypothesis("", -np.inf, -np.inf, 0.0, [], lambda: ([], []))
+    )

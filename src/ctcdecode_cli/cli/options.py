@@ -16,6 +16,7 @@ matrix_option = under("Saved emissions")
 token_option = under("Tokens (each is inferred unless it is given)")
 search_option = under("Search")
 lm_option = under("Language model, lexicon and hotwords")
+constraint_option = under("What the whole text must be")
 text_option = under("Text and scoring")
 output_option = under("Output")
 gate_option = under("Gates (the exit status is 1 if one fails)")
@@ -221,6 +222,18 @@ language_model = together(
         metavar="PHRASE[:BONUS]",
     ),
     lm_option("--hotwords --hotword-file", "A file with a hotword on each line.", type=FILE),
+    constraint_option(
+        "--pattern",
+        "Give the best text that this regular expression matches as a whole. The result's margin "
+        "says how much likelier the best text of all is. Default: any text.",
+        metavar="REGEX",
+    ),
+    constraint_option(
+        "--choices",
+        "Give the best of the texts in this file, which has one on each line, with its margin. A "
+        "phoneme model takes words too. Default: any text.",
+        type=FILE,
+    ),
 )
 weights = together(
     lm_option(

@@ -217,7 +217,7 @@ def _cells(lines: list[str], separator: str, strict: bool) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         row = line.split(None if separator == " " else separator)
         cells = [cell.strip() or cell.strip(" \t") for cell in row]
-        yield number, [_unquote(cell) for cell in cells] if '"' in line else cells
+        yield number, [unquote(cell) for cell in cells] if '"' in line else cells
 
 
 def _trim(cells: list[str]) -> list[str]:
@@ -227,7 +227,7 @@ def _trim(cells: list[str]) -> list[str]:
     return cells[:end]
 
 
-def _unquote(cell: str) -> str:
+def unquote(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _WHOLLY_QUOTED.fullmatch(cell) else cell
 
 

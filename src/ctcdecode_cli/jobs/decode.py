@@ -35,7 +35,7 @@ def decode(request: Request) -> int:
             result = replace(result, phoneme_words=decoder.gives_phonemes, decisions=decisions)
             if not scorer or utterance.id not in scorer.references:
                 return result
-            [scored] = scorer.score_texts({utterance.id: scorer.text(result.hypotheses[0])})
+            [scored] = scorer.score_texts({utterance.id: scorer.text(result.best)})
             if scored.error:
                 warn_of_failures([scored])
                 return result

@@ -9,7 +9,7 @@ from ..decoders import make_decoder
 from ..decoders.base import Decoder
 from ..errors import InputError
 from ..lm.model import LanguageModel
-from ..search.word_lists import parse_hotword, read_hotwords
+from ..search.word_lists import parse_hotword, read_choices, read_hotwords
 from ..tokens.symbols import language_for
 from .options import Request, SearchOptions
 from .sources import Source
@@ -81,6 +81,7 @@ def _settings(search: SearchOptions) -> dict[str, Any]:
         "no_lm": None,
         "hotword": None,
         "hotwords": _hotwords(search),
+        "choices": search.choices and read_choices(search.choices),
     }
     return {name: value for name, value in settings.items() if value not in (None, {})}
 

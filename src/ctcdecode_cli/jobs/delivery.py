@@ -1,5 +1,6 @@
 """Writing `decode`'s and `align`'s results as they come, past bad files."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from ..tokens.vocabulary import CHARACTERS, PHONEMES
 from .options import Request
 from .runner import Failures, Outcome
 from .sources import Source
+
+log = logging.getLogger(__name__)
 
 
 def transcription_paths(request: Request, utterances: Sequence[Utterance]) -> list[Path]:
@@ -51,6 +54,8 @@ def deliver(
             if isinstance(outcome.result, InputError):
                 failures.report(outcome.result)
                 continue
+            if not outcome.result:
+                log.warning("%s: no text that is allowed fits its frames", outcome.utterance.id)
             result = Transcription(
                 outcome.utterance.id,
                 outcome.result,

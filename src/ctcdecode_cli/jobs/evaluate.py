@@ -10,6 +10,7 @@ from ..decoders.base import Decoder
 from ..errors import InputError
 from ..files.paths import digest, file_stamp
 from ..files.progress import progress
+from ..hypothesis import best_of
 from ..output.figures import Figures
 from ..runtime.cluster import Cluster, join_cluster
 from ..scoring.results import open_journal
@@ -85,7 +86,7 @@ def _decode(
     decode = decoding(decoder)
 
     def work(batch: Sequence[tuple[Utterance, Heard]]) -> list[str]:
-        return [scorer.text(hypotheses[0]) for hypotheses in decode(batch)]
+        return [scorer.text(best_of(hypotheses)) for hypotheses in decode(batch)]
 
     if cluster.size == 1:
         return process(source, utterances, work, threads)

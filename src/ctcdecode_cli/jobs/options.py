@@ -147,6 +147,8 @@ class SearchOptions(Options):
     lexicon: str | None = _read()
     hotword: tuple[str, ...] = ()
     hotwords: Path | None = None
+    pattern: str | None = None
+    choices: Path | None = None
     attention_weight: float | None = None
 
 

@@ -59,7 +59,7 @@ def draw(
         audio = np.concatenate(list(_first(stream_audio(utterance, rate), count)))[:count], rate
     if source.attention_model and emissions.encoded is not None and whole:
         attention = source.attention_model.attention_weights(
-            emissions.encoded, list(result.hypotheses[0].token_ids)
+            emissions.encoded, list(result.best.token_ids)
         )
     title = f"{result.id} ({result.model})"
     draw_utterance(

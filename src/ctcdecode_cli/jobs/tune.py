@@ -13,6 +13,7 @@ from ..emissions.record import Emissions
 from ..errors import InputError
 from ..files.progress import progress
 from ..files.writing import write_text
+from ..hypothesis import best_of
 from ..runtime.parallel import map_ahead
 from ..scoring.edits import Counts, count_edits
 from ..scoring.metric import Metric
@@ -161,7 +162,9 @@ def _count(
     decoder: BeamDecoder, examples: Sequence[Example], scorer: DecoderScorer
 ) -> list[Counts]:
     found = decode_all(decoder, [[emissions] for _, emissions in examples])
-    texts = {name: scorer.text(best) for (name, _), (best, *_) in zip(examples, found, strict=True)}
+    texts = {
+        name: scorer.text(best_of(own)) for (name, _), own in zip(examples, found, strict=True)
+    }
     return [count_edits(scorer.metric, row) for row in scorer.score_texts(texts)]
 
 

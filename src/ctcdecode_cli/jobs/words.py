@@ -17,6 +17,8 @@ _WITH_LM = replace(_WITHOUT_LM, lm=BUNDLED_LM, lm_weight=0.8, word_bonus=0.0)
 def asks_for_words(request: Request) -> bool:
     """Subtitles do too, unless an option shows that the user has chosen their text already."""
     search, output = request.search, request.output
+    if search.choices or search.pattern is not None:
+        return False
     if search.decoder in (None, "beam") and search.lexicon in (None, "cmudict") and not output.ipa:
         with suppress(InputError):
             return bool(output.format_among(("srt", "vtt")))
@@ -29,6 +31,11 @@ def settle_words(request: Request, vocabulary: Vocabulary) -> SearchOptions:
     if search.words and vocabulary.kind == "phonemes":
         if search.decoder not in (None, "beam"):
             raise InputError("`words` needs the beam search; leave out `decoder`")
+        if search.pattern is not None:
+            raise InputError(
+                "`pattern` matches a phoneme model's phonemes, not `words`; list `choices`, "
+                "or use a model that spells"
+            )
         if not vocabulary.is_arpabet and not search.lexicon:
             raise InputError(
                 "`words` takes them from cmudict, and this model's phonemes are not ARPAbet; "

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from ..hypothesis import Span
+from ..hypothesis import Match, Span
 from ..scoring.edits import count_edits
 from ..text.phonemes import to_ipa
 from .transcription import Transcription, clean
@@ -33,6 +33,9 @@ def render_json(result: Transcription) -> Iterator[str]:
     yield _dumps(head)[:-1] + ', "hypotheses": ['
     for rank, hypothesis in enumerate(result.hypotheses):
         scores = {key: getattr(hypothesis, key) for key in ("score", "acoustic_score", "lm_score")}
+        if isinstance(hypothesis, Match):
+            scores["margin"] = hypothesis.margin
+            scores["unconstrained"] = result.unconstrained(hypothesis)
         yield ", " * bool(rank) + _dumps({"text": result.text(hypothesis), **scores})[:-1]
         yield from _spans("tokens", result.tokens_of(hypothesis), result.heard)
         yield from _spans("words", result.words_of(hypothesis), {})

@@ -21,7 +21,7 @@ def render_ctm(result: Transcription) -> Iterator[str]:
 
 
 def render_trn(result: Transcription) -> Iterator[str]:
-    words = _words(result.text(result.hypotheses[0]))
+    words = _words(result.text(result.best))
     yield " ".join([*words, f"({one_word_id(result.id)})\n"])
 
 

@@ -66,7 +66,7 @@ def _words(result: Transcription) -> Iterator[tuple[str, Span]]:
 
     A script written without spaces keeps those between phrases, and loses those between words.
     """
-    text = result.text(result.hypotheses[0])
+    text = result.text(result.best)
     if not has_unspaced(text):
         yield from ((" | " if result.phoneme_words else " ", word) for word in result.words)
         return

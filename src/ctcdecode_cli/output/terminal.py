@@ -37,6 +37,11 @@ def render_text(result: "Transcription") -> Iterator[str]:
     if len(result.hypotheses) > 1:
         for rank, hypothesis in enumerate(result.hypotheses, 1):
             yield f"{rank:>2}. {hypothesis.score:9.3f}  {printable(result.text(hypothesis))}\n"
+    if not result.hypotheses:
+        yield "(nothing that is allowed fits)\n"
+    elif best := result.match:
+        other = f"  (unconstrained: {printable(result.unconstrained(best))})"
+        yield f"margin {best.margin:.2f}{other if best.margin >= 0.005 else ''}\n"
 
 
 def describe(counts: Counts, unit: str) -> str:

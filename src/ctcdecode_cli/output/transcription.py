@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..alignment.result import Alignment
-from ..hypothesis import Hypothesis, Span
+from ..hypothesis import Hypothesis, Match, Span, best_of
 from ..scoring.edits import Transcribed
 from ..scoring.metric import Metric
 from ..text.phonemes import to_ipa
@@ -19,7 +19,7 @@ class Transcription:
     """Its names, texts and labels hold no control characters, so no format has to look."""
 
     id: str
-    hypotheses: Sequence[Hypothesis]
+    hypotheses: Sequence[Hypothesis]  # none, if nothing fits a pattern or choices
     seconds: float
     model: str
     has_times: bool = True  # or else they are frame numbers
@@ -46,6 +46,18 @@ class Transcription:
             if value is not None
         )
 
+    @property
+    def best(self) -> Hypothesis:
+        return best_of(self.hypotheses)
+
+    @property
+    def match(self) -> Match | None:
+        return best if isinstance(best := self.best, Match) else None
+
+    def unconstrained(self, match: Match) -> str:
+        text = clean(match.unconstrained)
+        return to_ipa(text) if self.ipa else text
+
     def text(self, hypothesis: Hypothesis) -> str:
         text = clean(hypothesis.text)
         return to_ipa(text) if self.ipa and self.phoneme_words else text
@@ -58,15 +70,15 @@ class Transcription:
 
     @cached_property
     def tokens(self) -> Sequence[Span]:
-        return self.tokens_of(self.hypotheses[0])
+        return self.tokens_of(self.best)
 
     @cached_property
     def words(self) -> Sequence[Span]:
-        return self.words_of(self.hypotheses[0])
+        return self.words_of(self.best)
 
     @property
     def alignment(self) -> Alignment | None:
-        return best if isinstance(best := self.hypotheses[0], Alignment) else None
+        return best if isinstance(best := self.best, Alignment) else None
 
     @cached_property
     def passed_over(self) -> Sequence[Span]:

@@ -1,4 +1,4 @@
-"""Lexicons and hotword lists."""
+"""Lexicons, and lists of hotwords and of choices."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from pathlib import Path
 from .. import limits
 from ..errors import InputError
 from ..files.reading import read_text
-from ..files.tables import Shape, read_table
+from ..files.tables import SUFFIXES, Shape, read_table, suffix, unquote
 
 DEFAULT_BONUS = 5.0
 
@@ -34,6 +34,9 @@ _HOTWORD_ROW = Shape(
     ),
     sparse=True,
 )
+
+_CHOICE_TITLE = re.compile(_TITLE.format("choices|choice(?= +list)"))
+_CHOICE_NAMES = {"choice": "choice choices command commands phrase phrases text name"}
 
 _LEXICON_NAMES = {"word": "word words", "tokens": "pronunciation phonemes phones tokens spelling"}
 _LEXICON_ROW = Shape(
@@ -98,6 +101,29 @@ def _refuse_bonuses_after_spaces(path: Path, phrases: list[str]) -> None:
             f"{path}: the number in {numbered[0][:40]!r} may be a word or a bonus; "
             "end the lines with a colon and their bonus, as in hullo:4 or route 66:5"
         )
+
+
+def read_choices(path: Path) -> list[str]:
+    """A text on each line, or in a named column of a table. Only a table's commas part cells."""
+    text, usual = _CHOICE_TITLE.sub(r"\1", read_text(path)), SUFFIXES.get(suffix(path))
+    separators = "\t,;|" if usual else "\t"
+    lines = [(line, row) for line, row in _lines(text) if not re.fullmatch("sep=.?", row)]
+    rows = [unquote(row) for _, row in lines]
+    if usual or any("\t" in row for row in rows):
+        names = _CHOICE_NAMES
+        table = read_table(path, names, names, text=text, separators=separators, comments=_COMMENTS)
+        # A lone heading below the first line is more likely a choice, as in `call`, `text`.
+        if table and (len(table.header) > 1 or table.header == rows[:1]):
+            lines, rows = [], [row["choice"] for _, row in table.records()]
+    for (line, row), choice in zip(lines, rows, strict=False):
+        if "\t" in row or (usual and row == choice and not set(separators).isdisjoint(row)):
+            raise InputError(
+                f"{path}, line {line}: there are several cells; quote the choice, "
+                "or head its column with the word choice"
+            )
+    if not (choices := [row.strip() for row in rows if row.strip()]):
+        raise InputError(f"{path} lists no choices; give one on each line")
+    return choices
 
 
 def read_lexicon(path: Path) -> list[tuple[str, Sequence[str]]]:
