@@ -135,6 +135,24 @@ def test_default_pruning_keeps_the_match_of_speech_that_fits_badly(many, monkeyp
         assert [decoder.decode(logits)[0].text.lower() for decoder in decoders] == [best] * 2
 
 
+@pytest.mark.parametrize("vocabulary", [UPPER, SUBWORDS, BYTES, SOUNDS])
+def test_spellings_of_the_best_text_do_not_crowd_out_the_others(vocabulary):
+    random = np.random.default_rng(0)
+    columns = [i for i, token in enumerate(vocabulary.tokens) if i and "0x" not in token]
+    spelled = [random.choice(columns, 7) for _ in range(4)]
+    texts = [vocabulary.text(ids) for ids in spelled]
+    probs = spoken(
+        vocabulary,
+        " ".join(f"{vocabulary.tokens[i]} {vocabulary.tokens[0]}" for i in spelled[0]),
+        1e-9,
+    )
+    probs = np.repeat(probs * random.uniform(0.01, 1, probs.shape), 2, axis=0)
+    truth = sorted(texts, key=lambda text: -score_text(np.log(probs), text, vocabulary))
+    for options in ({"choices": texts}, {"pattern": "|".join(map(re.escape, texts))}):
+        found = BeamDecoder(vocabulary, nbest=5, **options).decode(np.log(probs))
+        assert [match.text for match in found] == truth
+
+
 def test_the_only_match_that_fits_the_frames_is_found_with_a_beam_of_one():
     decoder = BeamDecoder(UPPER, 1, pattern="[a-y]{5}z{3}|qq")
     [match] = decoder.decode(spoken(UPPER, "A B C D E Z <pad> Z Z"))

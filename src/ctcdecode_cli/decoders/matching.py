@@ -16,6 +16,7 @@ from ..errors import InputError, about
 from ..hypothesis import Hypothesis, Match
 from ..search.constraints.automaton import REJECTED, TokenAutomaton, find_ending
 from ..search.constraints.choices import Choices
+from ..search.constraints.exclusion import without_texts
 from ..search.constraints.guide import Guide, blocks, last_look_ahead, with_position
 from ..tokens.vocabulary import Vocabulary
 from .base import Search
@@ -39,6 +40,7 @@ class Constraint:
         choices: Iterable[str] | None,
         language: str | None,
     ) -> None:
+        self._vocabulary = vocabulary
         self.choices: Choices | None = None
         if choices is None:
             from ..search.constraints.pattern import compile_pattern  # its library is slow to load
@@ -75,6 +77,21 @@ class Constraint:
                 )
         return list(found.values())
 
+    def without(self, matches: Sequence[Match]) -> TokenAutomaton | None:
+        """The automaton for the other texts, unless it would be too large."""
+        automaton, spelled = self.automaton, [match.token_ids for match in matches]
+        if not self.choices:
+            return without_texts(automaton, spelled, self._vocabulary)
+        texts = {match.text for match in matches}
+        taken = [
+            i
+            for i, some in enumerate(self.choices.endings)
+            if texts.issuperset(self.choices.texts[text] for text in some)
+        ]
+        endings = automaton.endings.copy()
+        endings[np.isin(endings, taken)] = REJECTED
+        return automaton._replace(endings=endings)
+
 
 def best_matches(
     decoder: "BeamDecoder",
@@ -92,30 +109,33 @@ def best_matches(
     if len(found) >= nbest:  # nothing can be better
         return [*found[:nbest]]
     log_probs, automaton = frames(), constraint.automaton
-    last = last_look_ahead(automaton)
     beam_size = max(decoder.beam_size, min(4 * nbest, limits.BEAM_SIZE))
 
-    if len(last) > _MANY_POSITIONS:
+    if len(automaton.positions) > _MANY_POSITIONS:
+        last = last_look_ahead(automaton)
         search = _GuidedSearch(decoder, automaton, max(beam_size, _WIDE_BEAM), _WIDE_PRUNE, like)
         search.follow(log_probs, np.stack([last, np.zeros_like(last)]))
         found = constraint.matches(search.finish(), free[0])[:nbest]
         # No prefix of a text lies further below its frame's best than the text's own margin.
-        if len(found) == nbest and math.exp(-found[-1].margin) > search.tightest[0]:
+        if len(found) == nbest and search.has_kept(found[-1].margin):
             return [*found]
 
     log_probs = np.where(log_probs < _IMPOSSIBLE, np.float32(-np.inf), log_probs)
-    search = _GuidedSearch(decoder, automaton, beam_size, decoder.match_prune, like)
-    first = None  # the look-ahead of the empty prefix, to which the beam's are relative
-    for block, table in blocks(automaton, log_probs, decoder.vocabulary.blank, last):
-        if (first := float(table[-1, 0]) if first is None else first) == -math.inf:
-            return []
-        search.follow(block, table)
-    assert first is not None
-    hypotheses = [
-        replace(one, score=one.score + first, acoustic_score=one.acoustic_score + first)
-        for one in search.finish()
-    ]
-    return [*constraint.matches(hypotheses, free[0])[:nbest]]
+    found = []
+    while True:
+        search = _GuidedSearch(decoder, automaton, beam_size, decoder.match_prune, like)
+        more = constraint.matches(search.look_ahead_through(log_probs), free[0])
+        known = {match.text for match in found}  # which may come again beside a homophone
+        more = [match for match in more if match.text not in known]
+        # Other spellings of the best texts can crowd the runners-up out of the beam. So those that
+        # are certain are taken out of the automaton, and the rest are sought again.
+        certain = [one for one in more if search.has_kept(more[0].score - one.score)] or more[:1]
+        if not more or len(found + certain) >= nbest or decoder.match_prune < math.inf:
+            break
+        if (smaller := constraint.without(found + certain)) is None:
+            break
+        found, automaton = found + certain, smaller
+    return [*sorted(found + more, key=lambda match: -match.score)[:nbest]]
 
 
 class MatchSearch(BeamSearch):
@@ -161,11 +181,11 @@ class _GuidedSearch(BeamSearch):
         super().__init__(decoder)
         if like:
             self.first_frame, self.clock = like.first_frame, like.clock
-        self.tightest = np.zeros(1)
+        tightest = np.zeros(1)
         if self._tables:  # this drops candidates too
-            self.tightest[0] = self._tables.settings["min_token_ratio"][0]
+            tightest[0] = self._tables.settings["min_token_ratio"][0]
         root, nothing = with_position(self._space.root), np.empty((0, 0), np.float32)
-        self._guide = Guide(automaton, nothing, nothing, self.tightest)
+        self._guide = Guide(automaton, nothing, nothing, tightest)
         prefixes = np.empty(len(self._space.prefixes), root.dtype)
         self._space = self._space._replace(root=root, prefixes=prefixes, guide=self._guide)
 
@@ -173,3 +193,22 @@ class _GuidedSearch(BeamSearch):
         guide = self._guide._replace(log_probs=log_probs, look_ahead=look_ahead)
         self._space = self._space._replace(guide=guide)
         self.feed(log_probs)
+
+    def look_ahead_through(self, log_probs: Matrix) -> list[Hypothesis]:
+        """Search a whole utterance. Each hypothesis is a match."""
+        automaton, start = self._guide.automaton, 0.0
+        last = last_look_ahead(automaton)
+        for block, table in blocks(automaton, log_probs, self.vocabulary.blank, last):
+            if not self.frames:  # the beam's look-ahead is relative to the empty prefix's
+                start = float(table[-1, 0])
+            if start == -math.inf:
+                return []
+            self.follow(block, table)
+        return [
+            replace(one, score=one.score + start, acoustic_score=one.acoustic_score + start)
+            for one in self.finish()
+        ]
+
+    def has_kept(self, nats: float) -> bool:
+        """Whether no prefix was pruned that lay only so far below its frame's best."""
+        return bool(math.exp(-nats) > self._guide.tightest[0])

@@ -113,7 +113,8 @@ def read_choices(path: Path) -> list[str]:
         names = _CHOICE_NAMES
         table = read_table(path, names, names, text=text, separators=separators, comments=_COMMENTS)
         # A lone heading below the first line is more likely a choice, as in `call`, `text`.
-        if table and (len(table.header) > 1 or table.header == rows[:1]):
+        headings = [cell for cell in table.header if cell] if table else []
+        if table and (len(headings) > 1 or headings == rows[:1]):
             lines, rows = [], [row["choice"] for _, row in table.records()]
     for (line, row), choice in zip(lines, rows, strict=False):
         if "\t" in row or (usual and row == choice and not set(separators).isdisjoint(row)):

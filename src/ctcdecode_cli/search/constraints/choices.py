@@ -42,7 +42,7 @@ class Choices:
             self.texts, vocabulary, language, exact=exact
         )
         gap = BREAK if any(BREAK in token for token in self._tokens) else ""
-        symbols, self.endings = _merge([_segments(words, gap) for words in self._words])
+        symbols, self.endings = merge([_segments(words, gap) for words in self._words])
         self.automaton = spell(symbols, self._tokens, vocabulary.blank)
 
         reached = set(self.automaton.endings.tolist()) - {REJECTED}
@@ -108,8 +108,11 @@ def _shared_start(first: str, last: str) -> str:
     return first
 
 
-def _merge(texts: Sequence[Sequence[Sequence[str]]]) -> tuple[SymbolAutomaton, list[list[int]]]:
-    """The subset construction, with each run of symbols that has no branch taken in one go."""
+def merge(texts: Sequence[Sequence[Sequence[str]]]) -> tuple[SymbolAutomaton, list[list[int]]]:
+    """An automaton for texts in segments, and the texts at each of its endings.
+
+    It is the subset construction, with each run of symbols that has no branch taken in one go.
+    """
 
     def closed(items: list[_Item]) -> frozenset[_Item]:
         kept = []

@@ -113,13 +113,7 @@ def _over_phonemes(
     for state in range(len(found.moves)):
         edges += edges_from(state + 1, state, later)
         check_size(len(edges))
-    tokens = [
-        BREAK * starts + (piece and phoneme_symbol(i))
-        for i, (piece, starts) in enumerate(
-            zip(vocabulary.pieces, vocabulary.starts_word, strict=True)
-        )
-    ]
-    return _automaton(edges, found.accepting[:1] + found.accepting), tokens
+    return _automaton(edges, found.accepting[:1] + found.accepting), printed(vocabulary)
 
 
 def _byte_edges(moves: list[dict[int, int]], classes: np.ndarray) -> list[Edge]:

@@ -121,9 +121,9 @@ class _Graph:
         return at
 
     def _atom(self, atom: Any, flags: int) -> str:
-        if any(map(self._lacks_case, _named(atom))):
-            flags |= re.IGNORECASE
-        self.atoms[key := repr((atom, flags))] = atom, flags
+        if (key := repr((atom, flags))) not in self.atoms:
+            folds = any(map(self._lacks_case, _named(atom)))
+            self.atoms[key] = atom, flags | re.IGNORECASE if folds else flags
         return key
 
     def _repeat(self, least: int, most: int, items: Any, at: int, flags: int) -> int:

@@ -16,7 +16,7 @@ from ...tokens.symbols import BREAK, PUNCTUATION, has_both_cases, language_for, 
 from ...tokens.tokenising import is_token_text, phoneme_ids, phoneme_words, spell_words
 from ...tokens.vocabulary import Vocabulary
 from ..alphabet import Alphabet
-from .symbols import has_loose_bytes, printed
+from .symbols import as_bytes, has_loose_bytes, printed
 
 # A spoken word: as it is written, or "" if it goes on from the word before, and its forms.
 Word = tuple[str, tuple[str, ...]]
@@ -56,10 +56,7 @@ def _in_letters(
 
     def symbols(text: str) -> str:
         text = text.translate(dropped)
-        if in_bytes:  # a byte is then a symbol
-            text = unicodedata.normalize("NFC", text)
-            return text.encode(errors="surrogateescape").decode("latin-1")
-        return text
+        return as_bytes(unicodedata.normalize("NFC", text)) if in_bytes else text
 
     pieces = list(map(folded, printed(vocabulary)))
     letters = frozenset("".join(pieces))
