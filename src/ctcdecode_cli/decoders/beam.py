@@ -172,7 +172,7 @@ class BeamDecoder(Decoder):
             hotwords=given["hotwords"],
             prune=unweighted,
             token_prune=token_prune,
-            lm_context=given["lm_context"],
+            lm_context=tuple(given["lm_context"]),
             sentence=given["sentence"],
         )
 

@@ -79,6 +79,7 @@ class ShallowFusion:
         self.most_steps = int(self._steps["parts"].max()) + 1
         self._most_symbols = most_symbols(self._steps, has_lexicon=bool(allowed))
         self._add_hotwords(options, allowed)
+        self._place_in_text(options)
         self._assemble(options)
 
     def replace(self, options: FusionOptions) -> "ShallowFusion":
@@ -87,6 +88,8 @@ class ShallowFusion:
         same_cost = self._lexicon is None or options.unknown_cost == old.unknown_cost
         if not (same_cost and options.hotwords == old.hotwords and options.prune == old.prune):
             other._add_hotwords(options, self._read_lexicon())
+        if (options.sentence, options.lm_context) != (old.sentence, old.lm_context):
+            other._place_in_text(options)
         other._assemble(options)
         return other
 
@@ -108,15 +111,23 @@ class ShallowFusion:
         patterns = _patterns(phrases, allowed, self._alphabet)
         self._automaton = build_automaton(patterns, spared, self._most_symbols, options.prune)
 
+    def _place_in_text(self, options: FusionOptions) -> None:
+        """What the LM takes to come before the utterance, and after it."""
+        lm_state = np.int32(EMPTY)
+        if lm := self._lm:
+            lm_state = lm.state_after(options.lm_context, sentence=options.sentence)
+            end = lm.ids.get(END, NOT_SCORED) if options.sentence else NOT_SCORED
+            self._steps = _copy(self._steps)
+            self._steps["lm_word"][len(self._vocabulary)] = end
+        self._start = empty_prefix(prefix_dtype(lm_state.dtype))
+        self._start["lm_state"] = lm_state
+
     def _assemble(self, options: FusionOptions) -> None:
-        lm, words, automaton, steps = self._lm, self._words, self._automaton, self._steps
-        if lm and options.sentence:
-            steps = steps.view(np.uint8).copy().view(steps.dtype)  # far quicker than by fields
-            steps["lm_word"][len(self._vocabulary)] = lm.ids.get(END, NOT_SCORED)
+        lm, words, automaton = self._lm, self._words, self._automaton
         self._options, self.most_homophones = options, words.most_homophones
         self.tables = FusionTables(
             settings=self._settings(options),
-            steps=steps,
+            steps=self._steps,
             symbols=self._symbols,
             ngrams=lm.ngrams if lm else _NO_NGRAMS,
             word_edges=words.edges,
@@ -125,11 +136,7 @@ class ShallowFusion:
             hotword_edges=automaton.edges,
             hotword_states=automaton.states,
         )
-        lm_state = np.int32(EMPTY)
-        if lm:
-            lm_state = lm.state_after(options.lm_context, sentence=options.sentence)
-        self.root = empty_prefix(prefix_dtype(lm_state.dtype))
-        self.root["lm_state"] = lm_state
+        self.root = self._start.copy()
         fill_root(self.tables, self.root)
 
     def _settings(self, options: FusionOptions) -> np.ndarray:
@@ -172,6 +179,10 @@ class ShallowFusion:
         if self.recombines:
             return _join_unspaced(closed, path[0], self._vocabulary)
         return " ".join([name for name, _ in closed]), closed
+
+
+def _copy(records: np.ndarray) -> np.ndarray:
+    return records.view(np.uint8).copy().view(records.dtype)  # far quicker than by fields
 
 
 def _join_unspaced(

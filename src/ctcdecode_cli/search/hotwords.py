@@ -1,5 +1,6 @@
 """An Aho-Corasick automaton over hotwords, with a partial bonus for those that are begun."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from ..tokens.symbols import BREAK
 from .trie import NO_NODE, build_trie, child
 
 _WORD_ROOT = "\U0010ffff"  # a noncharacter, which no token has
+_BREAK = ord(BREAK)
 _PARTIAL_SHARE = 0.3  # of a hotword's bonus, by its last symbol
 HOTWORD_STATE = record_dtype(
     [
@@ -39,32 +41,19 @@ def build_automaton(
 ) -> Automaton:
     """For patterns of symbols, each with its bonus."""
     trie = build_trie([*patterns, *(_WORD_ROOT + word for word in words)])
-    size = int(trie.ends[: len(patterns)].max(initial=0)) + 1  # the words' nodes come after these
-    bonuses, is_phrase = np.zeros((2, len(trie.ends)))
-    bonuses[: len(patterns)] = list(patterns.values())
-    is_phrase[: len(patterns)] = [BREAK in p[1:-1] or p[0] != BREAK for p in patterns]
     states = np.zeros(len(trie), HOTWORD_STATE)
-    states["bonus"][trie.ends], states["ends_word"][trie.ends] = bonuses, True
-
-    # The partial bonus grows with each symbol. It is at once large enough that a hotword which
-    # would win in the end, by its bonus, is within `prune` of the best all the way there.
-    reward = np.maximum(bonuses, 0)
-    rate = trie.best_onward(reward / np.maximum(trie.depths[trie.ends] - 1, 1))
-    most = trie.best_onward(reward)
-    partial = np.maximum(rate * (trie.depths - 1) * _PARTIAL_SHARE, most - prune)
-    begun = (trie.depths > 1) | ((trie.depths == 1) & (trie.symbols != ord(BREAK)))
-    states["partial"] = np.where(begun, np.clip(partial, 0, most), 0)
-    states["in_phrase"] = begun & (trie.best_onward(is_phrase) > 0)
-
-    states["edge_mask"] = trie.edge_masks()
-    order = np.argsort(trie.depths[:size], kind="stable")
-    _link_failures(trie.edges, states, order, trie.parents, trie.symbols)
-    for _ in range(symbols_per_token if patterns else 0):
-        _bound_gains(states, order, trie.parents, np.zeros(len(trie)))
-    states["exp_max_gain"] = np.exp(np.minimum(states["max_gain"], 300))
-    states["exp_partial"] = np.exp(states["partial"])
-    states["without_partial"] = np.exp(-states["partial"])
-    return Automaton(trie.edges, states, size if size < len(trie) else NO_NODE)
+    states["edge_mask"] = trie.edge_masks
+    word_root = _fill_states(
+        trie.edges,
+        states,
+        (trie.parents, trie.symbols, trie.depths, trie.ends),
+        trie.depths.argsort(kind="stable"),
+        np.fromiter(patterns.values(), float, len(patterns)),
+        symbols_per_token if patterns else 0,
+        float(prune),
+        np.empty(len(trie)),
+    )
+    return Automaton(trie.edges, states, word_root)
 
 
 @inline_kernel
@@ -77,6 +66,69 @@ def follow(edges: np.ndarray, states: np.ndarray, state: int, symbol: int) -> in
 
 
 @kernel
+def _fill_states(
+    edges: np.ndarray,
+    states: np.ndarray,
+    trie: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    by_depth: np.ndarray,
+    bonuses: np.ndarray,
+    symbols_per_token: int,
+    prune: float,
+    spare: np.ndarray,
+) -> int:
+    """One kernel does it all, since some callers bring other hotwords to each utterance.
+
+    The trie's strings are the patterns, and then the words. Returns the words' root.
+    """
+    parents, symbols, depths, ends = trie
+    size = 1  # the words' nodes come after these
+    for i in range(len(ends)):
+        states[ends[i]].ends_word = True
+        if i < len(bonuses):
+            _add_pattern(states, parents, symbols, depths, ends[i], bonuses[i], prune)
+            size = max(size, ends[i] + 1)
+    order, count = by_depth, 0
+    for node in by_depth:
+        order[count], count = node, count + (node < size)
+    _link_failures(edges, states, order[:size], parents, symbols)
+    for _ in range(symbols_per_token):
+        spare[:] = 0
+        _bound_gains(states, order[:size], parents, spare)
+    for state in states:
+        state.exp_max_gain = math.exp(min(state.max_gain, 300))
+        state.exp_partial, state.without_partial = math.exp(state.partial), math.exp(-state.partial)
+    return size if size < len(states) else NO_NODE
+
+
+@inline_kernel
+def _add_pattern(
+    states: np.ndarray,
+    parents: np.ndarray,
+    symbols: np.ndarray,
+    depths: np.ndarray,
+    end: int,
+    bonus: float,
+    prune: float,
+) -> None:
+    """Give its last state its bonus, and those before a partial bonus.
+
+    That grows with each symbol. It is at once large enough that a hotword which would win in the
+    end, by its bonus, is within `prune` of the best all the way there.
+    """
+    states[end].bonus, rate = bonus, bonus / max(depths[end] - 1, 1)
+    node, is_phrase = parents[end], False
+    while node:  # a phrase has a break inside it, or has none around it
+        is_phrase |= (symbols[node] == _BREAK) != (depths[node] == 1)
+        node = parents[node]
+    node = parents[end]
+    while node and (depths[node] > 1 or symbols[node] != _BREAK):
+        state, share = states[node], rate * (depths[node] - 1) * _PARTIAL_SHARE
+        state.partial = max(state.partial, share, bonus - prune)
+        state.in_phrase |= is_phrase
+        node = parents[node]
+
+
+@inline_kernel
 def _link_failures(
     edges: np.ndarray,
     states: np.ndarray,
@@ -94,7 +146,7 @@ def _link_failures(
             state.in_phrase |= suffix.in_phrase
 
 
-@kernel
+@inline_kernel
 def _bound_gains(
     states: np.ndarray, order: np.ndarray, parents: np.ndarray, best: np.ndarray
 ) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -12,22 +13,17 @@ NO_NODE = -1
 EDGE = record_dtype([("key", np.uint64), ("child", np.int32)])
 
 
-@dataclass(frozen=True)
+@dataclass
 class Trie:
     edges: np.ndarray
     parents: np.ndarray
     symbols: np.ndarray  # on the edge into each node
     depths: np.ndarray
+    edge_masks: np.ndarray  # a bit for each edge's symbol, modulo 64, which spares most misses
     ends: np.ndarray  # the node at which each string ends
 
     def __len__(self) -> int:
         return len(self.parents)
-
-    def edge_masks(self) -> np.ndarray:
-        """For each node, a bit for each edge's symbol, modulo 64. It spares most misses."""
-        bits = np.zeros(len(self), np.int64)
-        np.bitwise_or.at(bits, self.parents[1:], np.int64(1) << (self.symbols[1:] & 63))
-        return bits
 
     def best_below(self, values: np.ndarray) -> np.ndarray:
         """For each node, the largest value of a string that passes through it."""
@@ -36,26 +32,20 @@ class Trie:
         _raise_parents(self.parents, best)
         return best
 
-    def best_onward(self, values: np.ndarray) -> np.ndarray:
-        """For each node, the largest value of a string that goes on past it, and at least 0."""
-        best = np.zeros(len(self))
-        np.maximum.at(best, self.parents[1:], self.best_below(values)[1:])
-        return best
-
 
 def encode(strings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """All the strings' symbols, and where each string ends among them."""
     symbols = np.frombuffer("".join(strings).encode("utf-32-le", "surrogatepass"), np.int32)
-    return symbols, np.cumsum(np.fromiter(map(len, strings), np.int64, len(strings)))
+    return symbols, np.fromiter(accumulate(map(len, strings)), np.int64, len(strings))
 
 
 def build_trie(strings: Sequence[str]) -> Trie:
     symbols, stops = encode(strings)
     edges = np.zeros(slots_for(len(symbols)), EDGE)
     nodes, ends = np.zeros((3, len(symbols) + 1), np.int32), np.empty(len(strings), np.int32)
-    count = _insert(symbols, stops, edges, nodes, ends)
-    parents, labels, depths = nodes[:, :count].copy()
-    return Trie(edges, parents, labels, depths, ends)
+    masks = np.zeros(len(symbols) + 1, np.int64)
+    count = _insert(symbols, stops, edges, nodes, masks, ends)
+    return Trie(edges, nodes[0, :count], nodes[1, :count], nodes[2, :count], masks[:count], ends)
 
 
 @inline_kernel
@@ -69,7 +59,12 @@ def child(edges: np.ndarray, nodes: np.ndarray, node: int, symbol: int) -> int:
 
 @kernel
 def _insert(
-    symbols: np.ndarray, stops: np.ndarray, edges: np.ndarray, nodes: np.ndarray, ends: np.ndarray
+    symbols: np.ndarray,
+    stops: np.ndarray,
+    edges: np.ndarray,
+    nodes: np.ndarray,
+    masks: np.ndarray,
+    ends: np.ndarray,
 ) -> int:
     count = 1
     for i in range(len(stops)):
@@ -79,6 +74,7 @@ def _insert(
             if edge.key == 0:
                 edge.key, edge.child = pair_key(node, symbol), count
                 nodes[0, count], nodes[1, count], nodes[2, count] = node, symbol, nodes[2, node] + 1
+                masks[node] |= np.int64(1) << (symbol & 63)
                 count += 1
             node = edge.child
         ends[i] = node

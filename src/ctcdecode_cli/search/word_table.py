@@ -98,7 +98,7 @@ def _table(
         names = None if names is None else names[rows]
     trie = build_trie(strings)
     nodes = np.zeros(len(trie), WORD_NODE)
-    nodes["edge_mask"] = trie.edge_masks()
+    nodes["edge_mask"] = trie.edge_masks
     worth = (lm.unigrams[entries["lm_word"]] if lm else 0) - entries["spelling_cost"]
     nodes["look_ahead"] = trie.best_below(worth)
 

@@ -170,18 +170,22 @@ def hotword_phrases(
 ) -> list[Phrase]:
     vocabulary, spell = alphabet.vocabulary, alphabet.spell
     prepare_texts(bonuses, vocabulary)
-    settled = cache(lambda: language_for(vocabulary, language, bonuses))  # few hotwords need it
+    settled = None  # the language, which few hotwords need
 
     def words_of(phrase: str) -> Iterable[Word]:
+        nonlocal settled
         plain = phrase.split()
         if allowed and all(word in allowed for word in plain):
             return [(word, allowed.said[word.lower()][0]) for word in plain]
-        if vocabulary.kind != "phonemes" and alphabet.symbols.issuperset(spell("".join(plain))):
-            return [(word, spell(word)) for word in plain]
+        if vocabulary.kind != "phonemes":
+            spelled = list(map(spell, plain))
+            if alphabet.symbols.issuperset("".join(spelled)):
+                return zip(plain, spelled, strict=True)
+        settled = settled or language_for(vocabulary, language, bonuses)
         return [
             (word, "".join(alphabet.token_symbols[token] for token in tokens))
-            for written, said in spell_words(phrase, vocabulary, settled())
-            for word, tokens in zip(_names(written, len(said), settled()), said, strict=False)
+            for written, said in spell_words(phrase, vocabulary, settled)
+            for word, tokens in zip(_names(written, len(said), settled), said, strict=False)
         ]
 
     phrases = []
