@@ -7,6 +7,7 @@ import numpy as np
 
 from ..emissions.checking import to_log_probs
 from ..emissions.record import Matrix
+from ..emissions.softmax import NORMALISER
 from ..hypothesis import Hypothesis
 from ..search.loop import FAULTY, NO_PATH, advance, list_endings, search_each
 from ..search.prefixes import backtrace, empty_prefix
@@ -52,9 +53,9 @@ class BeamSearch(Search):
         frames.keep_for(found, self.vocabulary.blank)
         return found
 
-    def _search(self, logits: Matrix) -> Matrix:
+    def _search(self, logits: Matrix) -> np.ndarray:
         """Returns the frames' normalisers."""
-        normalisers, at = np.empty((len(logits), 2), np.float32), 0
+        normalisers, at = np.empty(len(logits), NORMALISER), 0
         while True:
             done = advance(logits[at:].ravel(), normalisers[at:], self._tables, self._space)
             if done == FAULTY:
@@ -63,7 +64,7 @@ class BeamSearch(Search):
                 return normalisers
             self._space = grown(self._space)
 
-    def _borrow(self, logits: Matrix, normalisers: Matrix) -> BorrowedFrames:
+    def _borrow(self, logits: Matrix, normalisers: np.ndarray) -> BorrowedFrames:
         """Take these frames, which have been searched, for the whole utterance."""
         self.vocabulary.check_blank(logits)
         frames = BorrowedFrames(logits, normalisers)
@@ -87,7 +88,7 @@ class BeamSearch(Search):
         count, total = len(logits), sum(map(len, logits))
         best, extents = np.empty(count, ENDING), np.empty((count, 2), np.int64)
         paths = np.empty((2, total * self._most_steps), np.int32)
-        normalisers = np.empty((total, 2), np.float32)
+        normalisers = np.empty(total, NORMALISER)
         padded = logits + [_NO_FRAMES] * (MOST_JOINED - count)  # a tuple's length is in its type
         search_each(
             tuple(matrix.ravel() for matrix in padded),

@@ -17,7 +17,7 @@ _MOST_COPIED = 256  # columns; to copy this many is quicker than to pick some ou
 class BorrowedFrames:
     """Logits that the caller may overwrite once `keep_for` has been called."""
 
-    def __init__(self, logits: Matrix, normalisers: Matrix) -> None:
+    def __init__(self, logits: Matrix, normalisers: np.ndarray) -> None:
         self._scores, self._normalisers = logits, normalisers
         self._columns: np.ndarray | None = None
         self._log_probs: Matrix | None = None
@@ -40,8 +40,9 @@ class BorrowedFrames:
     def _normalised(self) -> Matrix:
         if self._columns is None:
             return to_log_probs(self._scores, "logits")
-        shifts, sums = self._normalisers.T.astype(np.float64)[:, :, None]
-        return (self._scores - shifts - np.log(sums)).clip(None, 0).astype(np.float32)
+        shifted = self._scores - self._normalisers["shift"][:, None]
+        log_probs = shifted + np.log(self._normalisers["scale"])[:, None]
+        return log_probs.clip(None, 0).astype(np.float32)
 
 
 @kernel

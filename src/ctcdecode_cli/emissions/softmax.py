@@ -5,10 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from ..runtime.jit import inline_kernel, kernel, vector_kernel
+from ..runtime.jit import inline_kernel, kernel, record_dtype, vector_kernel
 from .record import Matrix
 
 FINE, NAN, INFINITE, IMPOSSIBLE, ZEROS, FILLER = range(6)
+# A frame's probabilities are `exp(score - shift) * scale`, where `scale` is `1 / total`.
+NORMALISER = record_dtype([("shift", np.float32), ("total", np.float32), ("scale", np.float64)])
 _F32 = np.float32
 _BLOCK = 4096  # scores, which stay in the fastest cache
 _WIDE = 256  # columns; shorter rows fill vector registers only when laid end to end
@@ -33,10 +35,9 @@ def _exp(x: np.float32) -> np.float32:
 
 
 @vector_kernel
-def exponentiate(scores: Matrix, columns: int, exps: np.ndarray, normalisers: Matrix) -> int:
-    """The numerators and denominators of flattened rows' softmax. Returns the first fault.
+def exponentiate(scores: Matrix, columns: int, exps: np.ndarray, normalisers: np.ndarray) -> int:
+    """Softmax of flattened rows, as `exps` and a NORMALISER for each. Returns the first fault.
 
-    `exps` gets `exp(score - shift)`, and each row of `normalisers` its shift and the sum of those.
     Log-probabilities and most logits need no shift, which spares a pass to find the largest.
     """
     if columns < _WIDE:
@@ -54,7 +55,8 @@ def exponentiate(scores: Matrix, columns: int, exps: np.ndarray, normalisers: Ma
             fault = FINE if total < columns else _fault(shift, total, columns)
             if fault:
                 return fault
-        normalisers[t, 0], normalisers[t, 1] = shift, total
+        normaliser = normalisers[t]
+        normaliser.shift, normaliser.total, normaliser.scale = shift, total, 1 / np.float64(total)
     return FINE
 
 

@@ -30,7 +30,7 @@ from .extension import (
     nth_closing,
 )
 from .prefixes import NO_WORD, NOT_IN_BEAM, backtrace, collect_garbage, unlink_newest
-from .pruning import prune, shortlist_tokens
+from .pruning import find_leader, prune, shortlist_tokens, spoken_probability
 from .trie import NO_NODE
 from .workspace import Frame, Workspace, probability_of
 
@@ -71,7 +71,7 @@ def _begin(space: Workspace) -> None:
 
 @kernel
 def advance(
-    logits: Matrix, normalisers: Matrix, fusion: FusionTables | None, space: Workspace
+    logits: Matrix, normalisers: np.ndarray, fusion: FusionTables | None, space: Workspace
 ) -> int:
     """Search flattened frames until they end or the tree must grow; say how many were searched.
 
@@ -91,9 +91,12 @@ def advance(
             if exponentiate(block, columns, space.exps, normalisers[first:stop]):
                 return FAULTY
         beam = space.entries[state.row, : state.entry_count]
-        frame = Frame(space.exps[(t - first) * columns :], 1 / np.float64(normalisers[t, 1]))
+        normaliser = normalisers[index(t)]
+        frame = Frame(
+            space.exps[index((t - first) * columns) :], normaliser.total, normaliser.scale
+        )
         if rescuing:
-            frame.exps[space.blank] = _RESCUE / frame.scale
+            frame.exps[space.blank] = _RESCUE * frame.total
         count = _search_frame(frame, fusion, space, beam, space.guide, frames - t)
         rescuing = count == 0 and not rescuing
         if count == TREE_FULL:
@@ -201,34 +204,46 @@ def _extend_beam(
     progress: _Progress,
     bounds: _Bounds,
 ) -> _Progress:
-    """Add new prefixes. The likeliest token goes first, since it raises the cutoff the most."""
-    bound, for_blank = bounds.in_word, probability_of(frame, space.blank)
+    """Add new prefixes, in two rounds.
+
+    Most frames have a leader among their tokens. It goes first, and raises the cutoff so far that
+    the others, even all together, can seldom reach it.
+    """
+    bound, least = bounds.in_word, 0.0
     if fusion is not None:
         for_parts = bound_for_parts(fusion, space.part_nodes, fusion.settings[0].most_parts)
         bound = max(bound, bounds.across_words * for_parts)
-    if (1.00001 - for_blank) * bound < progress.cutoff:
-        return progress
-    least = progress.cutoff / bound
-    if fusion is not None:
-        least = max(least, fusion.settings[0].min_token_ratio * for_blank)
-    for turn in range(shortlist_tokens(frame, space.blank, least, space.shortlist)):
-        token = space.shortlist[turn]
-        probability = probability_of(frame, token)
-        if fusion is None:
-            if probability * bound <= progress.cutoff:
-                continue
-            progress = _extend_plainly(token, probability, space, beam, candidates, progress)
-        else:
-            if turn == 0:
-                least = max(least, fusion.settings[0].min_token_ratio * probability)
-            if probability < least:
-                continue
-            progress = _extend_fused(turn, frame, fusion, space, beam, candidates, progress, bounds)
-        if progress.filled == TREE_FULL:
+        least = fusion.settings[0].min_token_ratio * probability_of(frame, space.blank)
+    untried, listed = spoken_probability(frame, space.blank), 0
+    for is_first_round in (True, False):
+        if untried * bound < progress.cutoff:
             break
-        if turn == 0 and progress.filled > space.beam_size:
-            filled, cutoff = prune(space, candidates, progress.filled, progress.cutoff)
-            progress = _Progress(filled, cutoff, progress.best, True)
+        tried = listed
+        if is_first_round:
+            listed = find_leader(frame, space.blank, space.shortlist)
+        else:  # the leader is listed again, in the first place
+            enough = max(least, progress.cutoff / bound)
+            listed = shortlist_tokens(frame, space.blank, enough, space.shortlist)
+        for turn in range(tried, listed):
+            token = space.shortlist[index(turn)]
+            probability = probability_of(frame, token)
+            untried -= probability
+            if fusion is None:
+                if probability * bound <= progress.cutoff:
+                    continue
+                progress = _extend_plainly(token, probability, space, beam, candidates, progress)
+            else:
+                least = max(least, fusion.settings[0].min_token_ratio * probability)
+                if probability < least:
+                    continue
+                progress = _extend_fused(
+                    turn, frame, fusion, space, beam, candidates, progress, bounds
+                )
+            if progress.filled == TREE_FULL:
+                return progress
+            if turn == 0 and progress.filled > space.beam_size:
+                filled, cutoff = prune(space, candidates, progress.filled, progress.cutoff)
+                progress = _Progress(filled, cutoff, progress.best, True)
     return progress
 
 
@@ -438,7 +453,7 @@ def list_endings(
 @kernel
 def search_each(
     logits: tuple[Matrix, ...],
-    normalisers: Matrix,
+    normalisers: np.ndarray,
     fusion: FusionTables | None,
     space: Workspace,
     endings: np.ndarray,

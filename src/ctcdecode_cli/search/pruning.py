@@ -6,22 +6,48 @@ from ..runtime.hashtable import probe
 from ..runtime.jit import MASK_BITS, index, inline_kernel, kernel, lowest_bit, mask_at_least
 from .extension import recombination_key
 from .prefixes import NOT_IN_BEAM
-from .workspace import Frame, Workspace
+from .workspace import Frame, Workspace, probability_of
+
+_SLACK = 1.00001  # for the rounding of a frame's total
+_LEADER_SHARE = 0.6
+
+
+@inline_kernel
+def spoken_probability(frame: Frame, blank: int) -> float:
+    """An upper bound on that of all tokens but the blank, together."""
+    return _SLACK - probability_of(frame, blank)
+
+
+@inline_kernel
+def find_leader(frame: Frame, blank: int, tokens: np.ndarray) -> int:
+    """List the token that has most of `spoken_probability`, if one has; say how many, 0 or 1."""
+    threshold = np.float32(_LEADER_SHARE * (_SLACK * frame.total - frame.exps[index(blank)]))
+    for first in range(0, len(tokens), MASK_BITS):
+        mask = _reaching(frame, first, len(tokens), blank, threshold)
+        if mask:
+            tokens[0] = first + lowest_bit(mask)
+            return 1
+    return 0
+
+
+@inline_kernel
+def _reaching(frame: Frame, first: int, columns: int, blank: int, threshold: np.float32) -> int:
+    """A bit for each token from `first` on whose `exps` reach a threshold, but not the blank."""
+    mask = mask_at_least(frame.exps, first, threshold)
+    if mask:
+        mask &= (1 << min(columns - first, MASK_BITS)) - 1
+        mask &= ~(1 << (blank - first)) if first <= blank < first + MASK_BITS else -1
+    return mask
 
 
 @inline_kernel
 def shortlist_tokens(frame: Frame, blank: int, least: float, tokens: np.ndarray) -> int:
     """List the tokens whose probability may reach `least`, the likeliest first; say how many."""
-    count, exps, threshold = 0, frame.exps, np.float32(max(least * 0.999 / frame.scale, 1e-37))
+    count, exps, threshold = 0, frame.exps, np.float32(max(least * 0.999 * frame.total, 1e-37))
     for first in range(0, len(tokens), MASK_BITS):
-        mask = mask_at_least(exps, first, threshold)
-        if not mask:
-            continue
-        mask &= (1 << min(len(tokens) - first, MASK_BITS)) - 1
-        if first <= blank < first + MASK_BITS:
-            mask &= ~(1 << (blank - first))
+        mask = _reaching(frame, first, len(tokens), blank, threshold)
         while mask:
-            tokens[count] = token = first + lowest_bit(mask)
+            tokens[index(count)] = token = index(first + lowest_bit(mask))
             if exps[token] > exps[tokens[0]]:
                 tokens[0], tokens[count] = token, tokens[0]
             if count > 64:  # shuffled, since in rising order every one would enter the beam

@@ -42,7 +42,8 @@ class Frame(NamedTuple):
     """Its probabilities are `exps * scale`. Most are never needed, and so never multiplied out."""
 
     exps: np.ndarray
-    scale: float
+    total: float  # of `exps`
+    scale: float  # 1 / total
 
 
 class Workspace(NamedTuple):
