@@ -39,6 +39,7 @@ def users_files(monkeypatch):
     Path("vocab.json").write_text(json.dumps(TOKENS))
     texts = dict.fromkeys(("text", "ref.txt", "hyp.txt"), "u a\n")
     texts |= {"script.txt": CLIP_TEXT, "names.txt": "Dashwood\n", "sentences.txt": "a aa\naa a\n"}
+    texts["commands.txt"] = "Call home\nLights off\n"
     for name, text in texts.items():
         Path(name).write_text(text)
     Path("scripts").symlink_to(REPOSITORY / "scripts")

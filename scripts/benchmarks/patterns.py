@@ -23,7 +23,7 @@ def run(settings):
         for words in map(str.split, texts)
         for at in range(0, len(words) - 2, 3)
     }
-    phrases = list(phrases)[:10_000]
+    phrases = [phrase for phrase in phrases if phrase not in texts[::18]][:10_000]
     row("model", "seconds to compile 10,000 choices of three words")
     for data in (letters, phonemes):
         [seconds] = _least(lambda d=data: BeamDecoder(d.vocabulary, choices=phrases), rounds=3)

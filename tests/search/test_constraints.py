@@ -280,7 +280,7 @@ def test_a_long_recording_matches_as_a_whole():
         ({"pattern": r"a \d{4}"}, "lack a digit"),
         ({"pattern": "é*"}, "lack 'é'"),
         ({"pattern": "a  b"}, "one space"),
-        ({"pattern": ".*a.{30}"}, "automaton needs"),
+        ({"pattern": ".*a.{30}"}, "20,000 states"),
         ({"pattern": "(a{1000}){1000}"}, "20,000 states"),
         ({"pattern": "(a?){9000}"}, "too long"),
         ({"pattern": "(){999999999}"}, "too long"),

@@ -89,7 +89,7 @@ class _Graph:
     def spend(self, work: int) -> None:
         self._work += work
         if self._work > _MOST_WORK:
-            raise _too_large("too long to build")
+            raise _too_large("takes too long to build")
 
     def node(self) -> int:
         if len(self._moves) == 5 * limits.PATTERN_STATES:
@@ -219,14 +219,14 @@ def _determinise(
     return moves, [state in dfa.final_states for state in states]
 
 
-def _too_large(needs: str = f"over {limits.PATTERN_STATES:,} states") -> InputError:
-    return InputError(f"its automaton needs {needs}; shorten its repeats, or list `choices`")
+def _too_large(fault: str = f"needs over {limits.PATTERN_STATES:,} states") -> InputError:
+    return InputError(f"its automaton {fault}; shorten its repeats, or list `choices`")
 
 
 def _partition(characters: str, tests: list[re.Pattern[str]]) -> tuple[np.ndarray, np.ndarray]:
     """Each character's class, and for each test the classes that it takes."""
     if len(tests) * len(characters) > 1000 * _MOST_WORK // 4:
-        raise _too_large("too long to build")
+        raise _too_large("takes too long to build")
     spans = [[found.span() for found in test.finditer(characters)] for test in tests]
     cuts = np.unique([0, len(characters), *(at for some in spans for span in some for at in span)])
     takes = np.zeros((len(tests) + 1, len(cuts) - 1), bool)
