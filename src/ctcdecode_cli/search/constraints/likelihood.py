@@ -79,7 +79,8 @@ def _sum_back(automaton: TokenAutomaton, log_probs: Matrix, blank: int, rows: np
         rows[1],
     )
     for t in range(len(log_probs) - 1, -1, -1):
-        frame, resting = log_probs[t], np.float64(log_probs[t, blank])
+        frame = log_probs[t]
+        resting: float = np.float64(frame[blank])
         for token in automaton.silent:
             resting = _add(resting, np.float64(frame[token]))
         for at in range(len(positions)):  # each now has the frame's own probability too

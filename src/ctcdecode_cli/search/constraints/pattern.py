@@ -156,7 +156,7 @@ def _utf8_tree(classes: np.ndarray) -> tuple[list[tuple[int, tuple[int, ...]]], 
     A node has its height and 64 children: nodes, or at height 0 classes. Equal nodes are one.
     """
     numbers: dict[tuple[int, tuple[int, ...]], int] = {}
-    leads = {}
+    leads: dict[int, int] = {}
     level = np.append(classes, np.full(-len(classes) % 64**3, _NOTHING))
     level[[found.start() for found in re.finditer(r"\s", _unicode()[:0xD800])]] = _NOTHING
     for height, (lead, least) in enumerate([(0xC0, 0x80), (0xE0, 0x800), (0xF0, 0x10000)]):

@@ -114,7 +114,8 @@ class _Graph:
             elif name == "BRANCH":
                 at = self._join([self.add(branch, at, flags) for branch in value[1]])
             elif name in ("MAX_REPEAT", "MIN_REPEAT"):
-                at = self._repeat(*value, at, flags)
+                least, most, inner = value
+                at = self._repeat(least, most, inner, at, flags)
             else:
                 what = _UNSUPPORTED.get(name, "a look-around, which is not supported")
                 raise InputError(f"it has {what}; write it without")

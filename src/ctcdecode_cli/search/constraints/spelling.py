@@ -72,7 +72,7 @@ def _in_letters(
         return written, tuple(dict.fromkeys(map(symbols, forms)))
 
     def as_spoken(text: str) -> list[Word]:
-        words = []
+        words: list[Word] = []
         for written, spoken in spell_words(text, vocabulary, settled()):
             for i, ids in enumerate(spoken):
                 form = "".join([pieces[token] for token in ids]).replace(BREAK, "")
