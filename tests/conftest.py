@@ -15,6 +15,7 @@ from ctcdecode_cli.cli.main import main
 def own_cache(tmp_path_factory):
     for name in ("CTCDECODE_ROOT", "CTCDECODE_MODEL", "NO_COLOR"):
         os.environ.pop(name, None)
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # a child on a full disk would leave half a file
     os.environ["CTCDECODE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 

@@ -36,6 +36,7 @@ def users_files(monkeypatch):
     soundfile.write("talk.mp3", *soundfile.read(CLIP))
     shutil.copytree(CLIP.parent, "clips")
     np.savez("logits.npz", u=LOGITS)
+    write_arpa("3gram.arpa", {"a": -1})
     Path("vocab.json").write_text(json.dumps(TOKENS))
     texts = dict.fromkeys(("text", "ref.txt", "hyp.txt"), "u a\n")
     texts |= {"script.txt": CLIP_TEXT, "names.txt": "Dashwood\n", "sentences.txt": "a aa\naa a\n"}

@@ -17,7 +17,7 @@ def test_index_0(run):
         "M IH1 S T ER0 | K W IH1 L T ER0 | IH1 Z | DH AH0 | AH0 P"
     )
     run("emit", "dev-clean", "--root", SHARED, "--limit", 1, "-o", "e.npz")
-    assert np.load("e.npz")[result["id"]].shape == (147, 56)
+    assert np.load("e.npz")[result["id"]].shape == (147 + 7, 56)  # with 0.3 s of silence after it
 
 
 def test_the_bundled_model(run):

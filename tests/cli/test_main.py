@@ -42,9 +42,10 @@ def with_a_fault(fault):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def test_a_crash_is_not_a_failed_gate():
-    done = with_a_fault("1 / 0")
-    assert done.returncode == 4 and "ZeroDivisionError" in done.stderr and not os.listdir()
+@pytest.mark.parametrize("error", ["ZeroDivisionError", "EOFError"])
+def test_a_crash_is_neither_a_failed_gate_nor_an_interruption(error):
+    done = with_a_fault(f"raise {error}")
+    assert done.returncode == 4 and error in done.stderr and not os.listdir()
 
 
 @posix

@@ -98,6 +98,8 @@ def _quiet_endings() -> Iterator[None]:
         raise
     except KeyboardInterrupt:
         raise click.exceptions.Exit(INTERRUPTED) from None
+    except EOFError as error:  # Click would take it for Ctrl-D at a prompt, and say nothing
+        raise RuntimeError(error) from error
 
 
 def _with_flags(message: str) -> str:
