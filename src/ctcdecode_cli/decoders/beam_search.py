@@ -55,14 +55,13 @@ class BeamSearch(Search):
 
     def _search(self, logits: Matrix) -> np.ndarray:
         """Returns the frames' normalisers."""
-        normalisers, at = np.empty(len(logits), NORMALISER), 0
-        while True:
-            done = advance(logits[at:].ravel(), normalisers[at:], self._tables, self._space)
+        normalisers = unfilled = np.empty(len(logits), NORMALISER)
+        rest = logits
+        while (done := advance(rest.ravel(), unfilled, self._tables, self._space)) < len(rest):
             if done == FAULTY:
                 to_log_probs(logits, "logits")  # which raises an error that names the fault
-            if (at := at + done) == len(logits):
-                return normalisers
-            self._space = grown(self._space)
+            rest, unfilled, self._space = rest[done:], unfilled[done:], grown(self._space)
+        return normalisers
 
     def _borrow(self, logits: Matrix, normalisers: np.ndarray) -> BorrowedFrames:
         """Take these frames, which have been searched, for the whole utterance."""

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..alignment.spans import find_spans
-from ..emissions.checking import to_log_probs
 from ..emissions.record import Matrix
+from ..emissions.softmax import take_logs
 from ..hypothesis import Hypothesis, Spans
 from ..runtime.jit import index, kernel
 
@@ -34,15 +34,10 @@ class BorrowedFrames:
 
     def find_spans(self, *arguments: Any) -> Spans:
         if self._log_probs is None:
-            self._log_probs = self._normalised()
+            scores, log_probs = self._scores, np.empty_like(self._scores)
+            take_logs(scores.ravel(), scores.shape[1], log_probs.ravel(), self._normalisers)
+            self._log_probs = log_probs
         return find_spans([self._log_probs], *arguments, columns=self._columns)  # type: ignore[misc]
-
-    def _normalised(self) -> Matrix:
-        if self._columns is None:
-            return to_log_probs(self._scores, "logits")
-        shifted = self._scores - self._normalisers["shift"][:, None]
-        log_probs = shifted + np.log(self._normalisers["scale"])[:, None]
-        return log_probs.clip(None, 0).astype(np.float32)
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InputError, first_line, some
 from .record import Emissions, Matrix
-from .softmax import FILLER, IMPOSSIBLE, INFINITE, NAN, ZEROS, normalise
+from .softmax import FILLER, IMPOSSIBLE, INFINITE, NAN, NORMALISER, ZEROS, normalise
 
 ScoreKind = Literal["probabilities", "logits"]  # log-probabilities are logits too
 
@@ -98,8 +98,8 @@ def find_kind(matrix: np.ndarray) -> ScoreKind:
 def to_log_probs(matrix: np.ndarray, kind: ScoreKind | None = None, first_frame: int = 0) -> Matrix:
     """A new array, normalised in each frame. `first_frame` is for messages."""
     log_probs = np.empty(matrix.shape, _F32)
-    totals = np.empty(len(matrix), _F32)
-    frame, fault = normalise(to_logits(matrix, kind, first_frame), log_probs, totals)
+    logits, normalisers = to_logits(matrix, kind, first_frame), np.empty(len(matrix), NORMALISER)
+    frame, fault = normalise(logits.ravel(), matrix.shape[1], log_probs.ravel(), normalisers)
     if fault:
         raise InputError(f"frame {first_frame + frame} {_FAULTS[fault]}")
     return log_probs

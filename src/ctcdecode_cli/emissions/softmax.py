@@ -34,9 +34,13 @@ def _exp(x: np.float32) -> np.float32:
     return _F32(0) if x < -85 else series * np.int32((np.int32(n) + 127) << 23).view(_F32)
 
 
-@vector_kernel
-def exponentiate(scores: Matrix, columns: int, exps: np.ndarray, normalisers: np.ndarray) -> int:
-    """Softmax of flattened rows, as `exps` and a NORMALISER for each. Returns the first fault.
+@partial(vector_kernel, forceinline=False)  # inlined, its sums could differ between callers
+def exponentiate(
+    scores: Matrix, columns: int, exps: np.ndarray, normalisers: np.ndarray
+) -> tuple[int, int]:
+    """Softmax of flattened rows, as `exps` and a NORMALISER for each.
+
+    Returns the first faulty frame and its fault, if there is one.
 
     Log-probabilities and most logits need no shift, which spares a pass to find the largest.
     """
@@ -54,10 +58,10 @@ def exponentiate(scores: Matrix, columns: int, exps: np.ndarray, normalisers: np
             total = _sum_exps(scores[first : first + columns], shift, exps[first:])
             fault = FINE if total < columns else _fault(shift, total, columns)
             if fault:
-                return fault
+                return t, fault
         normaliser = normalisers[t]
         normaliser.shift, normaliser.total, normaliser.scale = shift, total, 1 / np.float64(total)
-    return FINE
+    return 0, FINE
 
 
 @partial(vector_kernel, forceinline=False)  # on its own, it keeps its constants in registers
@@ -77,42 +81,30 @@ def _largest(scores: np.ndarray) -> np.float32:
     return np.int32(_ordered(highest)).view(_F32)
 
 
-@vector_kernel
-def normalise(scores: Matrix, log_probs: Matrix, totals: np.ndarray) -> tuple[int, int]:
-    """Log-softmax of each row. Returns the first faulty frame and its fault, if there is one."""
-    rows = _BLOCK // scores.shape[1] + 1
-    for first in range(0, len(scores), rows):
-        frame, fault = _normalise_block(scores[first : first + rows], log_probs[first:], totals)
+@kernel
+def normalise(
+    scores: Matrix, columns: int, log_probs: np.ndarray, normalisers: np.ndarray
+) -> tuple[int, int]:
+    """Log-softmax of flattened rows. It returns what `exponentiate` does."""
+    rows = _BLOCK // columns + 1
+    for first in range(0, len(normalisers), rows):
+        block, own = scores[first * columns : (first + rows) * columns], normalisers[first:][:rows]
+        frame, fault = exponentiate(block, columns, log_probs[first * columns :], own)
         if fault:
             return first + frame, fault
+        take_logs(block, columns, log_probs[first * columns :], own)
     return 0, FINE
 
 
-@vector_kernel
-def _normalise_block(scores: Matrix, log_probs: Matrix, totals: np.ndarray) -> tuple[int, int]:
-    """Each step has its own pass, so that no frame waits on the step before. The inner loops have
-    no calls or float comparisons, so that they become vector instructions.
-    """
-    frames, columns = scores.shape
-    for t in range(frames):
-        totals[t] = _largest(scores[t])
-    for t in range(frames):
-        top, total = totals[t], _F32(0)
+@kernel
+def take_logs(scores: Matrix, columns: int, log_probs: np.ndarray, normalisers: np.ndarray) -> None:
+    """Log-probabilities of flattened rows, which may be only some columns of those normalised."""
+    for t in range(len(normalisers)):
+        shift, log_scale = normalisers[t].shift, math.log(normalisers[t].scale)
         for v in range(columns):
-            log_probs[t, v] = x = scores[t, v] - top
-            total += _exp(x)
-        totals[t] = total
-        if not total < columns:
-            fault = _fault(top, total, columns)
-            if fault:
-                return t, fault
-    for t in range(frames):
-        totals[t] = math.log(totals[t])
-    for t in range(frames):
-        log_total = totals[t]
-        for v in range(columns):
-            log_probs[t, v] -= log_total
-    return 0, FINE
+            at = np.uint64(t * columns + v)
+            log_prob = _F32(np.float64(scores[at] - shift) + log_scale)
+            log_probs[at] = log_prob if log_prob < 0 else _F32(0)  # rounding can pass 0
 
 
 @kernel

@@ -136,7 +136,7 @@ class ShallowFusion:
             hotword_edges=automaton.edges,
             hotword_states=automaton.states,
         )
-        self.root = self._start.copy()
+        self.root = _copy(self._start)
         fill_root(self.tables, self.root)
 
     def _settings(self, options: FusionOptions) -> np.ndarray:

@@ -88,7 +88,8 @@ def advance(
         if t == stop:
             first, stop = t, min(t + at_once, frames)
             block = logits[first * columns : stop * columns]
-            if exponentiate(block, columns, space.exps, normalisers[first:stop]):
+            _, fault = exponentiate(block, columns, space.exps, normalisers[first:stop])
+            if fault:
                 return FAULTY
         beam = space.entries[state.row, : state.entry_count]
         normaliser = normalisers[index(t)]
