@@ -4,6 +4,7 @@ import gc
 import pickle
 import weakref
 
+import numpy as np
 import pytest
 from helpers import one_hot
 
@@ -38,3 +39,20 @@ def test_it_lets_go_of_its_matrix_once_it_has_its_spans(make):
     gc.collect()
     assert matrix() is not None
     assert len(best.tokens) == 3 and matrix() is None and len(best.words) == 2
+
+
+@pytest.mark.parametrize("columns", [4, 700])
+@pytest.mark.parametrize("offset", [0, 40, 200, -200])
+def test_times_are_those_of_a_stream_though_the_scores_are_overwritten(columns, offset):
+    random = np.random.default_rng(columns)
+    tokens = ["_", "|", *map(chr, range(0x4E00, 0x4E00 + columns - 2))]
+    decoder = BeamDecoder(Vocabulary(random.permutation(tokens).tolist(), "_"), 5, nbest=5)
+    logits = random.standard_normal((40, columns), np.float32) * 6 + offset
+    search = decoder.start()
+    search.feed(logits[:7])
+    search.feed(logits[7:])
+    streamed, whole = search.finish(), decoder.decode(logits)
+    _, batched = decoder.replace(nbest=1, prune=15).decode_batch([logits[:9], logits], threads=1)
+    logits[:] = np.nan
+    assert len(whole) == 5 and whole + batched == streamed + streamed[:1]
+    assert [h.tokens for h in whole + batched] == [h.tokens for h in streamed + streamed[:1]]

@@ -84,3 +84,21 @@ def test_normalisation_equals_log_softmax():
         logits = torch.randn(20, size, generator=torch.Generator().manual_seed(size)) * scale - 1
         truth = logits.double().log_softmax(1).numpy()
         assert to_log_probs(logits.numpy()) == approx(truth, rel=1e-6, abs=2e-6)
+
+
+@pytest.mark.parametrize("columns", [3, 700])
+@pytest.mark.parametrize(
+    "where, value, cause",
+    [(-1, np.nan, "NaN"), (1, np.inf, r"\+inf"), (..., -np.inf, "-inf"), (..., -100, "-100")],
+)
+def test_a_late_fault_is_named_and_leaves_a_stream_as_it_was(columns, where, value, cause):
+    decoder = BeamDecoder(Vocabulary([f"▁{i}" for i in range(columns)], 0), 2)
+    logits = np.random.default_rng(0).standard_normal((1500, columns), np.float32) - 9
+    logits[:, 0] = 0
+    search, before = decoder.start(), decoder.decode(logits[:5])
+    search.feed(logits[:5])
+    logits[1400, where] = value
+    for call, frames in (decoder.decode, logits), (search.feed, logits[5:]):
+        with pytest.raises(InputError, match=f"frame 1400 .*{cause}"):
+            call(frames)
+    assert search.finish() == before

@@ -9,6 +9,7 @@ from pytest import approx
 from textbook import Textbook
 
 from ctcdecode_cli import BeamDecoder, Vocabulary
+from ctcdecode_cli.search.extension import fill_root
 
 LETTERS, NO_BOUNDARY = ["_", "|", "a", "b", "c"], ["_", "a", "b", "c"]
 SUBWORDS = ["_", "▁a", "b", "▁ab", "ab", "▁c", "ca"]
@@ -110,6 +111,33 @@ def test_every_beam_equals_the_textbook_search(case, beam_size):
     ]
     found = [(h.score, h.text) for h in search.finish()]
     assert best_for_each_text(found) == approx(best_for_each_text(endings or truth), abs=1e-3)
+
+
+@pytest.mark.parametrize("word_bonus", [3, -3])
+@pytest.mark.parametrize("case", [case for case in CASES if case not in ("plain", "many tokens")])
+def test_looser_bounds_change_no_beam(case, word_bonus):
+    """Many more frames than the textbook has time for. A light LM makes the bounds tight."""
+    random = np.random.default_rng([list(CASES).index(case), word_bonus > 0])
+    decoder, _ = both_searches(*CASES[case], 1, random)
+    tight = decoder.replace(lm_weight=0.02, word_bonus=word_bonus, prune=4.0, beam_size=2)
+    loose = tight.replace()
+    states = tight.fusion.tables.hotword_states.copy()
+    states["exp_max_gain"] *= 1e30  # which is a factor of every bound
+    loose.fusion.tables = tight.fusion.tables._replace(hotword_states=states)
+    fill_root(loose.fusion.tables, loose.fusion.root)
+    for probs in random.dirichlet([0.3] * len(decoder.vocabulary), (25, 8)):
+        probs[:, 0] += np.exp(random.uniform(-4, 4, len(probs)))
+        searches = tight.start(), loose.start()
+        for row in probs:
+            for search in searches:
+                search.feed(row[None] / row.sum())
+            found, truth = ([h.score for h in search.partial()] for search in searches)
+            assert found == approx(truth)
+
+
+def test_a_token_counts_though_the_blank_rounds_to_certainty():
+    decoder = BeamDecoder(Vocabulary("_ab", 0), 2, nbest=2, prune=math.inf)
+    assert [h.text for h in decoder.decode([[0, -30, -40]])] == ["", "a"]
 
 
 def test_a_word_that_is_finished_inside_a_token_gets_its_look_ahead_back():
