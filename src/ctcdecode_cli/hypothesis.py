@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,10 @@ class Span:
     start: float
     end: float
     confidence: float
+
+
+class _UnfrozenSpan:
+    __slots__ = Span.__slots__  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)
@@ -90,12 +93,15 @@ class PackedSpans(Sequence[Span]):
             yield from self[first : first + _MOST_UNPACKED].unpacked()
 
     def unpacked(self) -> list[Span]:
-        """Filling in one field of them all at a time takes a third as long as calling `Span`."""
-        spans = list(map(object.__new__, repeat(Span, len(self.labels))))
-        for set_field, values in zip(
-            _SETTERS, (self.labels, *self.numbers.T.tolist()), strict=True
+        """A frozen dataclass is slow to make: each field goes through `object.__setattr__`."""
+        spans: list[Any] = []
+        for label, start, end, confidence in zip(
+            self.labels, *self.numbers.T.tolist(), strict=True
         ):
-            any(map(set_field, spans, values))
+            span: Any = _UnfrozenSpan()
+            span.label, span.start, span.end, span.confidence = label, start, end, confidence
+            span.__class__ = Span
+            spans.append(span)
         return spans
 
 
@@ -106,7 +112,6 @@ def _listed(spans: Sequence[Span]) -> Sequence[Span]:
 
 
 _MOST_UNPACKED = 1 << 13
-_SETTERS = [vars(Span)[name].__set__ for name in Span.__slots__]  # type: ignore[attr-defined]
 Spans = tuple[Sequence[Span], Sequence[Span]]
 WordEnds = Sequence[tuple[str, int]]  # each word, and the position just after its last token
 
