@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -121,13 +122,17 @@ class LongSearch:
 
     def _extend(self, hypotheses: list[Hypothesis], pack: bool) -> list[_Reading]:
         self._nbest = max(self._nbest, len(hypotheses))
-        hypotheses = list(map(_pack, hypotheses)) if pack else hypotheses
-        readings = (
-            _Reading(before, last, last.score + (before.score if before else 0))
+        pairs = (
+            (last.score + (before.score if before else 0), before, rank)
             for i, before in enumerate(self._readings, 1)
-            for last in hypotheses[: self._nbest // i]  # any later one has too many above it
+            # Any later one has too many above it.
+            for rank, last in enumerate(hypotheses[: self._nbest // i])
         )
-        return heapq.nlargest(self._nbest, readings, key=lambda reading: reading.score)
+        best = heapq.nlargest(self._nbest, pairs, key=itemgetter(0))
+        # Finding times costs more than the search, and few of a segment's hypotheses stay listed.
+        ranks = {rank for *_, rank in best}
+        lasts = {rank: _pack(hypotheses[rank]) if pack else hypotheses[rank] for rank in ranks}
+        return [_Reading(before, lasts[rank], score) for score, before, rank in best]
 
     def _whole(self, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
         if self._readings == [None]:
