@@ -14,7 +14,7 @@ from .graph import GAP, Graph, Integers
 from .script import Script
 from .viterbi import best_path
 
-_NEIGHBOURS = 4  # tokens on each side
+_NEIGHBOURS = 12  # tokens on each side
 _LEAST_SHARE = 0.05  # of both the text and the speech; less is what chance brings together
 
 
@@ -170,7 +170,8 @@ def _weigh_by_neighbours(
 ) -> None:
     """A doubtful token among clear ones is often the model's slip, and among doubtful ones seldom.
 
-    So its confidence is raised to a power, from 1 to 3 by the mean doubt of its neighbours.
+    So its confidence is raised to a power: 1 where its neighbours are clear, and 3 where half are
+    not. The constants were chosen on a quarter of speechocean762's train part.
     """
     steps, doubts, count = scratch[0], scratch[1], 0
     for i in range(len(ids)):
@@ -180,4 +181,5 @@ def _weigh_by_neighbours(
         if doubts[k] > 1e-3:
             low, high = max(k - _NEIGHBOURS, 0), min(k + _NEIGHBOURS + 1, count)
             around = (doubts[low:high].sum() - doubts[k]) / max(high - low - 1, 1)
-            confidences[int(steps[k])] **= 1 + 2 * around
+            step = int(steps[k])
+            confidences[step] = max(confidences[step] ** (1 + 8 * around**2), 1e-300)

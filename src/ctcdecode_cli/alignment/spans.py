@@ -32,7 +32,7 @@ def find_spans(
     """The spans of tokens that a decoder read from the first `len(frames)` rows of `chunks`.
 
     If the chunks hold only some tokens, `columns` lists them in rising order. They include the
-    blank, all of `ids`, and each frame's likeliest.
+    blank and all of `ids`.
     """
     if not ids:
         return [], []
