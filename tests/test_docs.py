@@ -33,7 +33,9 @@ def commands(page):
 
 @pytest.fixture
 def users_files(monkeypatch):
-    soundfile.write("talk.mp3", *soundfile.read(CLIP))
+    for name in ("talk.mp3", "chapter.mp3"):
+        soundfile.write(name, *soundfile.read(CLIP))
+    Path("chapter.txt").write_text(f"CHAPTER I\n\n{CLIP_TEXT}.")
     shutil.copytree(CLIP.parent, "clips")
     np.savez("logits.npz", u=LOGITS)
     write_arpa("3gram.arpa", {"a": -1})

@@ -68,3 +68,16 @@ def test_the_command_reads_a_lexicon_and_says_what_was_heard(run):
     assert all("heard" in token for token in purple() if token["label"] == "P")
     Path("names.dict").write_text("PURPLE  Y AH1 NG\n")
     assert [token["label"] for token in purple("--lexicon", "names.dict")] == ["Y", "AH1", "NG"]
+
+
+def test_a_doubtful_token_counts_for_more_among_doubtful_ones():
+    said, other = one_hot(PHONEMES, "K AE1 T S"), one_hot(PHONEMES, "G EH1 D Z")
+
+    def confidences(*shares):
+        share = np.array(shares)[:, None]
+        found = align(share * said + (1 - share) * other, "K AE1 T S", PHONEMES, strict=True)
+        return [token.confidence for token in found.tokens]
+
+    assert confidences(1, 0.6, 1, 1) == approx([1, 0.6, 1, 1], abs=1e-3)
+    assert confidences(0.6, 0.6, 0.6, 1)[3] == approx(1)
+    assert confidences(0.6, 0.6, 0.6, 0.6)[1] < 0.4

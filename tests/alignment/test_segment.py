@@ -1,5 +1,7 @@
 from itertools import pairwise
 from pathlib import Path
+from textwrap import wrap
+from unicodedata import category
 
 import numpy as np
 import pytest
@@ -75,3 +77,42 @@ def test_a_line_is_kept_only_if_it_is_all_that_is_said():
     ]
     found = segment(np.log(rows + 1e-6).astype("f4"), lines, vocabulary, Clock(0.02), "und")
     assert [line.status for line in found] == ["kept", *["doubtful"] * 3, "unspoken", "doubtful"]
+
+
+def test_a_few_words_amid_other_speech_are_not_kept(run):
+    """Any book has `He said.`, so finding it does not show that the text is the recording's."""
+    vocabulary = Vocabulary("_|abcdefghijklmnopqrstuvwxyz")
+    said = "the quick brown fox stopped and he said that a lazy dog was in his way again"
+    np.save("a.npy", one_hot(vocabulary, " _ ".join(said.replace(" ", "|"))))
+    Path("v.txt").write_text("\n".join(vocabulary.tokens))
+
+    def cut(*lines):
+        text = "\n".join(lines)
+        result = run("segment", "a.npy", "--vocab", "v.txt", "--text", text, "--format", "json")
+        return [line["status"] for line in objects(result)], "no line is kept" in result.stderr
+
+    assert cut(UNREAD, "He said.") == (["unspoken", "doubtful"], True)
+    assert cut("Brown fox stopped and", "he said") == (["kept", "kept"], False)
+
+
+@pytest.mark.parametrize(
+    "joint, sentences",
+    [
+        (" ", ["Мороз и солнце, день чудесный!", "Этого никто не читал.", "Ещё ты дремлешь, друг."]),
+        ("", ["今天的天气非常好。", "没有谁念过这句话。", "我们一起去公园散步吧！"]),
+        (" ", ["आज मौसम बहुत अच्छा है।", "किसी ने इसे नहीं पढ़ा।", "चलो हम सब बाग़ में घूमने चलें।"]),
+    ],
+)  # fmt: skip
+def test_prose_in_other_scripts_as_windows_saves_it(run, joint, sentences):
+    def spelled(text):
+        return [c for c in text.lower().replace(" ", "|") if category(c)[0] != "P"]
+
+    prose = joint.join(sentences)
+    vocabulary = Vocabulary(["_", *dict.fromkeys(["|", *spelled(prose)])])
+    np.save("a.npy", one_hot(vocabulary, " _ ".join(spelled(joint.join(sentences[::2])))))
+    Path("v.txt").write_text("\n".join(vocabulary.tokens), encoding="utf-8")
+    Path("book.txt").write_bytes("\r\n".join(wrap(prose, 24)).encode("utf-8-sig"))
+    options = "--vocab", "v.txt", "--text-file", "book.txt", "--sentences", "--format", "json"
+    found = objects(run("segment", "a.npy", *options))
+    assert [line["text"] for line in found] == sentences
+    assert [line["status"] for line in found] == ["kept", "unspoken", "kept"]

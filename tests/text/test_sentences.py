@@ -32,4 +32,5 @@ def test_wrapped_lines_are_joined_and_headings_stand_alone():
     assert prose_sentences(text) == [
         "CHAPTER I", "It was a dark night, and the rain fell on London.", "It stopped", "fin",
     ]  # fmt: skip
+    assert prose_sentences("He was ill-\ndisposed -\nor so.") == ["He was ill-disposed - or so."]
     assert prose_sentences("今天下\n雨。好\n啊。") == ["今天下雨。", "好啊。"]

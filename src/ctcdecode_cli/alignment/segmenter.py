@@ -18,6 +18,7 @@ from .script import Script
 MIN_CONFIDENCE = 0.5
 _MARGIN = 0.25  # seconds of pause at each end of a clip, where there is room
 _WINDOW = 16  # tokens: about three words
+_FEW_WORDS = 5  # so few may be found in any speech, by chance
 
 
 def segment(
@@ -44,6 +45,8 @@ def segment(
     other_starts, other_ends = [span.start for span in others], [span.end for span in others]
     all_starts = np.sort(np.concatenate([starts, other_starts, [np.inf]]))
     all_ends = np.sort(np.concatenate([[-np.inf], ends, other_ends]))
+    # Whether each token follows another of the text, with no other speech between them.
+    adjoins = [False, *(np.diff(np.searchsorted(other_starts, starts)) == 0).tolist(), False]
     # A model that is unsure of a frame is expected to be wrong there as often.
     doubts = 1 - np.exp(log_probs[np.arange(len(log_probs)), reading.likeliest])
     errors = np.append(0, np.cumsum(placed.path.costs - doubts))
@@ -57,9 +60,11 @@ def segment(
         start, end, steps = starts[low].item(), ends[high - 1].item(), spoken[low:high]
         frames = [pause_starts[steps[0]], *firsts[steps[1:]], pause_ends[steps[-1]]]
         confidence = _confidence(errors[frames])
-        is_whole = all(placed.words_said[script.line_starts[i] : script.line_starts[i + 1]])
+        words_said = placed.words_said[script.line_starts[i] : script.line_starts[i + 1]]
         is_alone = bisect(other_ends, start) == bisect_left(other_starts, end)
-        is_kept = is_whole and is_alone and not script.has_stars[i] and confidence >= min_confidence
+        has_neighbour = not others or adjoins[low] or adjoins[high]
+        is_sure = confidence >= min_confidence and (has_neighbour or len(words_said) > _FEW_WORDS)
+        is_kept = all(words_said) and is_alone and is_sure and not script.has_stars[i]
         before = all_ends[max(all_ends.searchsorted(start, "right") - 1, 0)].item()
         after = all_starts[all_starts.searchsorted(end)].item()
         start = max(start - _MARGIN, (before + start) / 2, 0.0)  # half of a short pause

@@ -37,9 +37,9 @@ from .graph import (
 _SPEECH = 0.375  # a frame of speech in a gap
 _ENTRY = 2.0  # entering a gap
 _FIRST_BEAM = 1.5
-_BEAM = 30.0  # below the best state of the same stretch
+_BEAM = 30.0  # below the best state of all
 _FORCED_BEAM = 100.0  # the same, with no gap to find the way back by
-_FAR_BEAM = 3.0  # below the best state of all, for a stretch beyond the next few
+_NARROW = 3.0  # the same, beyond the next few stretches; or below the best of a stretch left behind
 _LAG = 450.0  # below the best gap: about a minute of speech
 
 _NEAR, _REACH = 6, 400  # stretches that one jump passes
@@ -51,12 +51,8 @@ _NEVER = -1e30
 _UNLIKELY = -1e4  # stands in for -inf, so that there always is a path
 _WORST = -30.0  # does so where there are gaps, so that one wrong word does not outweigh a sentence
 _PAUSE, _TOKEN = 0, 1  # a node's states
-_STAYED, _PAUSED, _FOLLOWED, _JUMPED = (
-    0,
-    1,
-    2,
-    255,
-)  # _FOLLOWED + n: the nth node that it may follow
+# How a state was reached. _FOLLOWED + n is from the nth node that it may follow.
+_STAYED, _PAUSED, _FOLLOWED, _JUMPED = 0, 1, 2, 255
 
 
 class Path(NamedTuple):
@@ -197,10 +193,10 @@ def _forward(
             low, high,
         )  # fmt: skip
         if t < len(log_probs):
-            least = min(-most, best)
-            floors = (max(best_gap - lag, least), max(best - min(_FAR_BEAM * unit, beam), least))
+            least, narrow = min(-most, best), min(_NARROW * unit, beam)
+            floors = (max(best_gap - lag, least), max(best - narrow, least), best - beam)
             edges[t - first + 2] = _prune(
-                nodes, starts, beam, floors, reach, scores, tops, live, moves, low, high
+                nodes, starts, narrow, floors, reach, scores, tops, live, moves, low, high
             )
     return len(log_probs) + 1
 
@@ -262,13 +258,14 @@ def _step(
 
 @inline_kernel
 def _prune(
-    nodes: Integers, starts: Integers, beam: float, floors: tuple[float, float], reach: int,
+    nodes: Integers, starts: Integers, narrow: float, floors: tuple[float, ...], reach: int,
     scores: np.ndarray, tops: np.ndarray, live: Integers, moves: np.ndarray, low: int, high: int,
 ) -> int:  # fmt: skip
     """Make the jumps between gaps, and list the next frame's nodes. Returns that list's end.
 
     A stretch soon after a gap that no jump has bettered is searched widely, and its gap lives on
-    far below the best state. So a path survives misread words, and text that is read out of turn.
+    far below the best state, with the few states nearest to that stretch's best. So a path survives
+    misread words, and text that is read out of turn.
     """
     near_floor, far_floor = max(floors[0], _NEVER / 2), floors[1]
     i, end, unlisted = low, high, 0
@@ -287,7 +284,7 @@ def _prune(
             scores[gap, _TOKEN], jumped = carried, True
             for node in range(max(gap, unlisted), nodes[gap, LAST_AFTER] + 1):
                 live[end], end, unlisted = node, end + 1, node + 1
-        floor = max(tops[stretch] - beam, near_floor) if is_near else far_floor
+        floor = max(min(tops[stretch] - narrow, floors[2]), near_floor) if is_near else far_floor
         while i < high and live[index(i)] < stop:
             node, i = live[index(i)], i + 1
             if scores[index(node), _TOKEN] >= floor:

@@ -34,6 +34,11 @@ log = logging.getLogger(__name__)
 
 MANIFEST = "manifest.jsonl"
 _CLIP_RATE = 16_000
+_STATUSES = ("kept", "doubtful", "unspoken")
+_NONE_KEPT = (
+    "no line is kept; check that the text belongs to this recording, or try a better `model` or a "
+    "lower `min_confidence`"
+)
 
 
 def segment_inputs(request: Request) -> int:
@@ -79,16 +84,10 @@ def segment_inputs(request: Request) -> int:
                 if counts["unspoken"] == len(segments):
                     failures.report(InputError(f"{utterance.path}: {NO_FIT}"))
                     continue
-                log.info(
-                    "%s: %d kept, %d doubtful and %d unspoken (language: %s)",
-                    *(
-                        utterance.id,
-                        counts["kept"],
-                        counts["doubtful"],
-                        counts["unspoken"],
-                        language,
-                    ),
-                )
+                tally = ", ".join(f"{counts[name]:,} {name}" for name in _STATUSES)
+                log.info("%s: %s (language: %s)", utterance.id, tally, language)
+                if not counts["kept"] and (several or not data_set):
+                    log.warning("%s: %s", utterance.id, _NONE_KEPT)
                 if data_set:
                     data_set.add(utterance, segments)
     return failures.count
@@ -127,10 +126,7 @@ class _DataSet:
         try:
             yield
             if not self._rows:
-                raise InputError(
-                    "no line is kept; check the text, or try a better `model` or a lower "
-                    "`min_confidence`"
-                )
+                raise InputError(_NONE_KEPT)
             with write_text(self._manifest) as file:
                 file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in self._rows)
         except BaseException:

@@ -73,7 +73,8 @@ def _unwrap(text: str) -> Iterator[str]:
         width, parts = max(map(len, lines)), []
         for line, following in zip(lines, [*lines[1:], ""], strict=True):
             unspaced = following and is_unspaced(following[0])
-            parts += [line, "" if unspaced else " "]
+            is_broken = line[-1:] == "-" and line[-2:-1].isalpha()
+            parts += [line, "" if unspaced or is_broken else " "]
             if not following or (2 * len(line) < width and not following[0].islower()):
                 yield "".join(parts)
                 parts = []
