@@ -18,10 +18,11 @@ SUITES = [
         "patterns",
         "scoring",
         "alignment",
+        "segment",
     ),
     *("commands", "scale", "api", "networks", "attention", "long_audio"),
 ]
-ON_REQUEST = ["accuracy", "word_edges"]
+ON_REQUEST = ["accuracy", "word_edges", "pronunciation"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("suites", nargs="*", help=f"of {' '.join(SUITES + ON_REQUEST)}")

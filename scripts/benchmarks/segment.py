@@ -6,7 +6,6 @@ speech at both ends and three asides, and has four passages that are not read, o
 
 import time
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 import soundfile
@@ -18,8 +17,9 @@ from ctcdecode_cli.alignment.segmenter import segment
 from ctcdecode_cli.corpora.audio import duration, read_audio
 from ctcdecode_cli.emissions.saved import EmissionFile, write_emissions
 
-MODELS = ("lstm", "hf:facebook/wav2vec2-base-960h")
+MODELS = {"lstm": (), "hf:facebook/wav2vec2-base-960h": ("--precision", "bfloat16")}
 OUTSIDE, INSIDE = 0.3, 1.5  # seconds that a right cut may lie from its utterance's edge
+WIDE = 0.6  # in place of OUTSIDE, since the peer takes up to 0.5 s of a pause
 _ASIDES = {0.0: 4, 0.2: 1, 0.45: 8, 0.8: 2, 0.99: 99}  # at each share of the way, utterances
 _UNREAD = {0.1: 5, 0.33: 600, 0.6: 40, 0.9: 15}  # seconds
 
@@ -56,35 +56,27 @@ def run(settings):
     if not (audio := settings.work / "book.flac").exists():
         soundfile.write(audio, np.concatenate(clips), 16_000)
     print(f"{edges[-1] / 60:.0f} minutes; {book.sources.count(None)} lines are not read\n")
-    row("model", "tool", "spoken lines", "kept and cut right", "cut right", "unread kept", "CPU s")
+    row(
+        "model", "tool", "spoken", "kept and right", "right", "nearly right", "unread kept", "CPU s"
+    )
     for model in MODELS:
         path = settings.work / f"book-{model.rpartition('/')[2]}.npz"
-        saved = EmissionFile(made(path, "emit", audio, "--model", model))
+        saved = EmissionFile(made(path, "emit", audio, "--model", model, *MODELS[model]))
         log_probs = checked(np.load(path)["book"], saved.vocabulary, None)
         compare(model, book, edges, log_probs, saved.vocabulary, saved.clock)
+        _wrong_words(model, book, log_probs, saved)
     _ten_hours(settings, book, log_probs, saved)
 
 
 def compare(model, book, edges, log_probs, vocabulary, clock, peer=True):
     def report(tool, lines, cuts, kept, seconds):
-        right = [
-            cut[0] is not None
-            and -OUTSIDE <= cut[0] - edges[source] <= INSIDE
-            and -OUTSIDE <= edges[source + 1] - cut[1] <= INSIDE
-            for source, cut in zip(lines, cuts, strict=True)
-            if source is not None
-        ]
-        spoken = np.array([source is not None for source in lines])
-        kept = np.array(kept)
-        row(
-            model,
-            tool,
-            len(right),
-            sum(kept[spoken] & right),
-            sum(right),
-            sum(kept[~spoken]),
-            seconds,
-        )
+        spoken, kept = np.array([source is not None for source in lines]), np.array(kept)
+        places = np.array([source for source in lines if source is not None])
+        starts, ends = np.array(cuts, float)[spoken].T
+        inward = np.array([starts - edges[places], edges[places + 1] - ends])
+        right, nearly = (((-out <= inward) & (inward <= INSIDE)).all(0) for out in (OUTSIDE, WIDE))
+        counts = len(right), sum(kept[spoken] & right), sum(right), sum(nearly), sum(kept[~spoken])
+        row(model, tool, *counts, seconds)
 
     def ours(name, lines, sources):
         segment(log_probs[:500], lines, vocabulary, clock, "en")  # so that nothing is loading
@@ -99,7 +91,9 @@ def compare(model, book, edges, log_probs, vocabulary, clock, peer=True):
     for name, chosen in ("", range(len(book.lines))), (", nothing unread", read):
         lines, sources = [book.lines[i] for i in chosen], [book.sources[i] for i in chosen]
         ours(f"ours{name}", lines, sources)
-        for free_blanks, window in product((False, True), (8000, 32_000)) if peer else ():
+        # Its defaults, and the settings that suit it best here.
+        settings = (False, 8000), (True, 24_000 if None in sources else 8000)
+        for free_blanks, window in settings if peer else ():
             tool = f"ctc-segmentation{name}, window {window}" + ", free blanks" * free_blanks
             try:
                 report(
@@ -122,6 +116,7 @@ def _peer(lines, log_probs, vocabulary: Vocabulary, clock, free_blanks, window):
         index_duration=clock.frame_seconds,
         blank_transition_cost_zero=free_blanks,
         min_window_size=window,
+        max_window_size=24_001,  # it doubles the window on failing, and this one takes 4 GB
     )
     started = time.process_time()
     truth, begins = peer.prepare_token_list(config, ids)
@@ -129,6 +124,19 @@ def _peer(lines, log_probs, vocabulary: Vocabulary, clock, free_blanks, window):
     found = peer.determine_utterance_segments(config, begins, probs, timings, lines)
     cuts = [(start - clock.delay, end - clock.delay) for start, end, _ in found]
     return cuts, [score > -2 for *_, score in found], time.process_time() - started
+
+
+def _wrong_words(model, book, log_probs, saved):
+    """In every other spoken line, one word is replaced by another of the text."""
+    random, lines, words = np.random.default_rng(0), [*book.lines], " ".join(book.lines).split()
+    changed = [i for i, source in enumerate(book.sources) if source is not None][::2]
+    for i in changed:
+        said = lines[i].split()
+        at = random.integers(len(said))
+        said[at] = random.choice([word for word in words if word != said[at]])
+        lines[i] = " ".join(said)
+    found = segment(log_probs, lines, saved.vocabulary, saved.clock, "en")
+    row(model, "ours, a wrong word", len(changed), sum(found[i].status == "kept" for i in changed))
 
 
 def _ten_hours(settings, book, log_probs, saved):

@@ -75,7 +75,7 @@ def align(
     ids = _token_ids(placed, vocabulary)
     if ends_in_boundary and reading.firsts[-1] >= placed.path.steps[2, -1]:
         ids.append(heard[-1])
-    unspoken, passed_over = [], []
+    unspoken, passed_over = list[Span](), list[Span]()
     if placed.gaps or len(script.stretch_starts) > 1:
         passed_over = placed.passed_over(clock)
         unspoken, sentences = _part_unspoken(placed, sentences, clock)
