@@ -107,8 +107,9 @@ class PackedSpans(Sequence[Span]):
 
 def _listed(spans: Sequence[Span]) -> Sequence[Span]:
     """A list, unless there are so many that they had better stay packed."""
-    is_small = isinstance(spans, PackedSpans) and len(spans.labels) <= _MOST_UNPACKED
-    return spans.unpacked() if is_small else spans  # type: ignore[attr-defined]
+    if isinstance(spans, PackedSpans) and len(spans.labels) <= _MOST_UNPACKED:
+        return spans.unpacked()
+    return spans
 
 
 _MOST_UNPACKED = 1 << 13
