@@ -230,6 +230,14 @@ def test_a_models_capitals_punctuation_and_spaces_do_not_count_in_choices():
         assert (match.text, match.margin) == (choice, 0)
 
 
+def test_turkish_choices_fold_by_their_own_rules_with_a_model_of_many_languages():
+    vocabulary = Vocabulary("_ıirakbsß", 0)
+    [match] = BeamDecoder(vocabulary, choices=["Irak", "Kıbrıs"]).decode(
+        spoken(vocabulary, "ı r a k")
+    )
+    assert (match.text, match.margin) == ("Irak", 0)
+
+
 def test_choices_of_words_with_a_phoneme_model():
     vocabulary = Vocabulary(["_", "|", *PHONEMES.tokens[2:]], 0)
     decoder = BeamDecoder(vocabulary, nbest=3, choices=["the red", "the read", "the reed", "no"])

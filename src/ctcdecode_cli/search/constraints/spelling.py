@@ -43,8 +43,9 @@ def _in_letters(
     texts: Sequence[str], vocabulary: Vocabulary, language: str | None, exact: bool
 ) -> Spelling:
     settled = cache(lambda: language_for(vocabulary, language, texts))  # few texts need it
-    alphabet, in_bytes = Alphabet(vocabulary, None, language), has_loose_bytes(vocabulary)
-    cased = exact and has_both_cases("".join(vocabulary.pieces))
+    written, in_bytes = "".join(vocabulary.pieces), has_loose_bytes(vocabulary)
+    alphabet = Alphabet(vocabulary, None, settled() if "ı" in written else language)
+    cased = exact and has_both_cases(written)
     whole = " ".join(texts)
     ignored = set() if exact else set(PUNCTUATION).difference(_INSIDE_NUMBERS.findall(whole))
     if not exact and has_unspaced(whole):  # some models write a space after each character
