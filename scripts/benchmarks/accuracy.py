@@ -10,6 +10,7 @@ import pocketsphinx
 import soundfile
 import soxr
 from common import EmissionSet, made, model_set, row, sample, wav2vec2_set, word_lm
+from lm_inputs import large_set
 
 from ctcdecode_cli import BeamDecoder, GreedyDecoder, LanguageModel
 from ctcdecode_cli.corpora.audio import read_audio
@@ -87,12 +88,8 @@ def _decoders(settings):
 
 
 def _beside_peers(settings):
-    """`guided`'s comparison on nine times the words, none of them the same."""
-    model, options = "hf:facebook/wav2vec2-base-960h", ("--precision", "bfloat16")
-    sets = (
-        model_set(settings, model, every, split, options, 1)
-        for every, split in ((2, "dev-clean"), (3, "dev-other"))
-    )
+    """`guided`'s comparison on seven times the words, none of them the same."""
+    sets = (large_set(settings, split) for split in ("dev-clean", "dev-other"))
     guided.compare(*sets, LanguageModel(word_lm(settings)))
 
 
