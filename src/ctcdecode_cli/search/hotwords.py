@@ -8,7 +8,7 @@ import numpy as np
 
 from ..runtime.jit import index, inline_kernel, kernel, record_dtype
 from ..tokens.symbols import BREAK
-from .trie import NO_NODE, build_trie, child
+from .trie import NO_NODE, NODE_FIELDS, build_trie, child
 
 _WORD_ROOT = "\U0010ffff"  # a noncharacter, which no token has
 _BREAK = ord(BREAK)
@@ -21,7 +21,7 @@ HOTWORD_STATE = record_dtype(
         ("failure", np.int32),  # the state of the longest proper suffix
         ("in_phrase", np.bool_),  # whether a hotword that is begun can hold a pause
         ("ends_word", np.bool_),  # under `word_root`
-        ("edge_mask", np.int64),
+        *NODE_FIELDS,
         ("exp_max_gain", np.float64),
         ("exp_partial", np.float64),
         ("without_partial", np.float64),  # exp(-partial)
@@ -41,8 +41,7 @@ def build_automaton(
 ) -> Automaton:
     """For patterns of symbols, each with its bonus."""
     trie = build_trie([*patterns, *(_WORD_ROOT + word for word in words)])
-    states = np.zeros(len(trie), HOTWORD_STATE)
-    states["edge_mask"] = trie.edge_masks
+    states = trie.nodes(HOTWORD_STATE)
     word_root = _fill_states(
         trie.edges,
         states,
@@ -154,7 +153,6 @@ def _bound_gains(
     for node in order[1:]:
         worth = states[node].bonus + states[node].partial + states[node].max_gain
         best[parents[node]] = max(best[parents[node]], worth)
-    best[0] = max(best[0], states[0].max_gain)
     for node in order:
         best[node] = max(best[node], best[states[node].failure])
         states[node].max_gain = max(best[node] - states[node].partial, 0.0)

@@ -11,6 +11,10 @@ from ..runtime.jit import index, inline_kernel, kernel, record_dtype
 
 NO_NODE = -1
 EDGE = record_dtype([("key", np.uint64), ("child", np.int32)])
+NODE_FIELDS = [  # these two spare most look-ups among the edges, which miss the processor's cache
+    ("edge_mask", np.int64),  # a bit for each edge's symbol, modulo 64
+    ("next_symbol", np.int32),  # on its edge to the very next node, or -1
+]
 
 
 @dataclass
@@ -19,11 +23,18 @@ class Trie:
     parents: np.ndarray
     symbols: np.ndarray  # on the edge into each node
     depths: np.ndarray
-    edge_masks: np.ndarray  # a bit for each edge's symbol, modulo 64, which spares most misses
+    edge_masks: np.ndarray
+    next_symbols: np.ndarray
     ends: np.ndarray  # the node at which each string ends
 
     def __len__(self) -> int:
         return len(self.parents)
+
+    def nodes(self, dtype: np.dtype) -> np.ndarray:
+        """A record for each node, with its NODE_FIELDS filled in and zeros in the others."""
+        nodes = np.zeros(len(self), dtype)
+        nodes["edge_mask"], nodes["next_symbol"] = self.edge_masks, self.next_symbols
+        return nodes
 
     def best_below(self, values: np.ndarray) -> np.ndarray:
         """For each node, the largest value of a string that passes through it."""
@@ -42,15 +53,18 @@ def encode(strings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
 def build_trie(strings: Sequence[str]) -> Trie:
     symbols, stops = encode(strings)
     edges = np.zeros(slots_for(len(symbols)), EDGE)
-    nodes, ends = np.zeros((3, len(symbols) + 1), np.int32), np.empty(len(strings), np.int32)
+    nodes, ends = np.zeros((4, len(symbols) + 1), np.int32), np.empty(len(strings), np.int32)
     masks = np.zeros(len(symbols) + 1, np.int64)
     count = _insert(symbols, stops, edges, nodes, masks, ends)
-    return Trie(edges, nodes[0, :count], nodes[1, :count], nodes[2, :count], masks[:count], ends)
+    parents, labels, depths, next_symbols = nodes[:, :count]
+    return Trie(edges, parents, labels, depths, masks[:count], next_symbols, ends)
 
 
 @inline_kernel
 def child(edges: np.ndarray, nodes: np.ndarray, node: int, symbol: int) -> int:
-    """`nodes` is a record array with the field `edge_mask`."""
+    """`nodes` is a record array with the NODE_FIELDS."""
+    if nodes[index(node)].next_symbol == symbol:
+        return node + 1
     if not nodes[index(node)].edge_mask >> (symbol & 63) & 1:
         return NO_NODE
     edge = edges[index(probe(edges, pair_key(node, symbol)))]
@@ -66,7 +80,7 @@ def _insert(
     masks: np.ndarray,
     ends: np.ndarray,
 ) -> int:
-    count = 1
+    count, nodes[3, :] = 1, -1
     for i in range(len(stops)):
         node = 0
         for symbol in symbols[stops[i - 1] if i else 0 : stops[i]]:
@@ -75,6 +89,8 @@ def _insert(
                 edge.key, edge.child = pair_key(node, symbol), count
                 nodes[0, count], nodes[1, count], nodes[2, count] = node, symbol, nodes[2, node] + 1
                 masks[node] |= np.int64(1) << (symbol & 63)
+                if count == node + 1:
+                    nodes[3, node] = symbol
                 count += 1
             node = edge.child
         ends[i] = node

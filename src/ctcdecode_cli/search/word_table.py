@@ -11,16 +11,17 @@ from ..lm.model import LanguageModel
 from ..runtime.jit import record_dtype
 from .alphabet import Alphabet
 from .lm_units import MARKS, NOT_SCORED, mismatch
-from .trie import build_trie
+from .trie import NODE_FIELDS, build_trie
 from .words import AllowedWords
 
 WORD_NODE = record_dtype(
     [
         ("look_ahead", np.float64),  # the best unigram ln P of any word that begins so
-        ("edge_mask", np.int64),
+        *NODE_FIELDS,
         ("first", np.int32),  # the entries of the words that end here
         ("stop", np.int32),
-    ]
+    ],
+    align=True,
 )
 WORD_ENTRY = record_dtype(
     [
@@ -97,8 +98,7 @@ def _table(
         strings, entries = [*strings, *(alias for alias, _ in aliases)], entries[rows]
         names = None if names is None else names[rows]
     trie = build_trie(strings)
-    nodes = np.zeros(len(trie), WORD_NODE)
-    nodes["edge_mask"] = trie.edge_masks
+    nodes = trie.nodes(WORD_NODE)
     worth = (lm.unigrams[entries["lm_word"]] if lm else 0) - entries["spelling_cost"]
     nodes["look_ahead"] = trie.best_below(worth)
 
