@@ -25,7 +25,8 @@ class BorrowedFrames:
     def keep_for(self, hypotheses: Sequence[Hypothesis], blank: int) -> None:
         """Copy the columns that these hypotheses' times and confidences depend on."""
         if self._scores.shape[1] <= _MOST_COPIED:
-            self._scores = self._scores.copy()
+            # `copy` would hand over the GIL, and a batch's threads would wait to get it back.
+            self._scores = np.ndarray(self._scores.shape, np.float32, bytearray(self._scores.data))
         else:
             self._columns = np.array(sorted({blank}.union(*(h.token_ids for h in hypotheses))))
             kept = np.empty((len(self._scores), len(self._columns)), np.float32)
