@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import islice, repeat
 
 from ..errors import InputError
 from ..text.normalising import spoken_words, written_words
@@ -121,7 +121,7 @@ class Script:
         vocabulary = self._vocabulary
         if self.are_phonemes:
             words = phoneme_words(text, vocabulary)
-            return [(" ".join(w), [[find_label(p, vocabulary) for p in w]]) for w in words]
+            return [(" ".join(w), [[*map(find_label, w, repeat(vocabulary))]]) for w in words]
         if vocabulary.kind != "phonemes":
             return spell_words(text, vocabulary, self._language)
         written = written_words(text, self._language)

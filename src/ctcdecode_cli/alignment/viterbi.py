@@ -192,8 +192,10 @@ def _forward(
             log_probs, likeliest, t, nodes, blank, boundary, unit, scores, tops, live, moves,
             low, high,
         )  # fmt: skip
-        if t < len(log_probs):
-            least, narrow = min(-most, best), min(_NARROW * unit, beam)
+        least, narrow = min(-most, best), min(_NARROW * unit, beam)
+        if t < len(log_probs) and nodes[0, LABEL] != GAP:
+            edges[t - first + 2] = _trim(nodes, max(best - beam, least), scores, live, low, high)
+        elif t < len(log_probs):
             floors = (max(best_gap - lag, least), max(best - narrow, least), best - beam)
             edges[t - first + 2] = _prune(
                 nodes, starts, narrow, floors, reach, scores, tops, live, moves, low, high
@@ -257,6 +259,25 @@ def _step(
 
 
 @inline_kernel
+def _trim(
+    nodes: Integers, floor: float, scores: np.ndarray, live: Integers, low: int, high: int
+) -> int:
+    """With no gaps, the next frame's nodes are one band. List them, and return that list's end."""
+    first, last = live[low], live[high - 1]
+    while first < last and max(scores[index(first), _PAUSE], scores[index(first), _TOKEN]) < floor:
+        scores[index(first), _PAUSE] = scores[index(first), _TOKEN] = _NEVER
+        first += 1
+    while first < last and max(scores[index(last), _PAUSE], scores[index(last), _TOKEN]) < floor:
+        scores[index(last), _PAUSE] = scores[index(last), _TOKEN] = _NEVER
+        last -= 1
+    said = max(last - (scores[index(last), _TOKEN] < floor), 0)
+    count = max(nodes[index(said), LAST_AFTER], last) + 1 - first
+    for i in range(count):
+        live[index(high + i)] = first + i
+    return high + count
+
+
+@inline_kernel
 def _prune(
     nodes: Integers, starts: Integers, narrow: float, floors: tuple[float, ...], reach: int,
     scores: np.ndarray, tops: np.ndarray, live: Integers, moves: np.ndarray, low: int, high: int,
@@ -273,14 +294,13 @@ def _prune(
     carried = _NEVER
     while stretch < len(starts) - 1:
         gap, stop, jumped = starts[stretch], starts[stretch + 1], False
-        is_gap, is_listed = nodes[gap, LABEL] == GAP, i < high and live[i] == gap
-        if is_gap and scores[gap, _TOKEN] > max(carried, near_floor):
+        if scores[gap, _TOKEN] > max(carried, near_floor):
             carried, source = scores[gap, _TOKEN], stretch
-        elif is_gap and is_listed:
+        elif i < high and live[i] == gap:
             scores[gap, _TOKEN], moves[i, _TOKEN] = _NEVER, _JUMPED
         is_near = stretch - source <= _NEAR
         gap_floor = near_floor if is_near else far_floor
-        if is_gap and carried >= gap_floor and stretch - source <= reach:
+        if carried >= gap_floor and stretch - source <= reach:
             scores[gap, _TOKEN], jumped = carried, True
             for node in range(max(gap, unlisted), nodes[gap, LAST_AFTER] + 1):
                 live[end], end, unlisted = node, end + 1, node + 1

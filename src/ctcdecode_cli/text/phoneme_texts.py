@@ -18,7 +18,7 @@ def is_phoneme_text(text: str) -> bool:
     """Whether a transcript is ARPAbet already, and not words such as "AH OH" or "B"."""
     labels = [label for label in text.upper().replace("|", " ").split() if label not in _SILENCES]
     known = [label for label in labels if label in ARPABET]
-    long = {label for label in known if len(label) > 1}
+    long = {label for label in set(known) if len(label) > 1}
     if len(known) < len(labels):  # it may still be phonemes, with some of another set's
         return 2 * len(known) > len(labels) and bool(long - _LIKE_WORDS)
     return bool(long - _LIKE_WORDS or (long and len(long) < len(set(labels))))
