@@ -54,10 +54,10 @@ CASES = {
 }
 
 
-def both_searches(tokens, sources, beam_size, random):
+def both_searches(tokens, sources, beam_size, random, pattern=None):
     vocabulary = Vocabulary(tokens, 0)
     options = {"prune": [math.inf, 2.5, 5.0][beam_size % 3]}
-    ours = {"hotwords": sources.get("hotwords", ())}
+    ours = {"hotwords": sources.get("hotwords", ()), "pattern": pattern}
     for name, unit in (("word_lm", "words"), ("token_lm", "tokens")):
         if name in sources:
             orders = random_orders(random, sources[name], 3)
@@ -114,11 +114,15 @@ def test_every_beam_equals_the_textbook_search(case, beam_size):
 
 
 @pytest.mark.parametrize("word_bonus", [3, -3])
-@pytest.mark.parametrize("case", [case for case in CASES if case not in ("plain", "many tokens")])
-def test_looser_bounds_change_no_beam(case, word_bonus):
+@pytest.mark.parametrize(
+    "case, pattern",
+    [(case, None) for case in CASES if case not in ("plain", "many tokens")]
+    + [("word LM, hotwords", ".*b"), ("unspaced subwords", ".*a")],
+)
+def test_looser_bounds_change_no_beam(case, pattern, word_bonus):
     """Many more frames than the textbook has time for. A light LM makes the bounds tight."""
     random = np.random.default_rng([list(CASES).index(case), word_bonus > 0])
-    decoder, _ = both_searches(*CASES[case], 1, random)
+    decoder, _ = both_searches(*CASES[case], 1, random, pattern)
     tight = decoder.replace(lm_weight=0.02, word_bonus=word_bonus, prune=4.0, beam_size=2)
     loose = tight.replace()
     states = tight.fusion.tables.hotword_states.copy()
@@ -133,6 +137,17 @@ def test_looser_bounds_change_no_beam(case, word_bonus):
                 search.feed(row[None] / row.sum())
             found, truth = ([h.score for h in search.partial()] for search in searches)
             assert found == approx(truth)
+
+
+def test_a_pattern_that_allows_anything_changes_no_beam():
+    case = CASES["word LM, hotwords"]
+    decoders = [both_searches(*case, 2, np.random.default_rng(0), p)[0] for p in (None, ".*")]
+    searches = [decoder.replace(word_bonus=3).start() for decoder in decoders]
+    for row in np.random.default_rng(0).dirichlet([0.3] * len(case[0]), 60):
+        for search in searches:
+            search.feed(row[None])
+        truth, found = ({h.text: h.score for h in search.partial()} for search in searches)
+        assert found == approx(truth, abs=1e-3)
 
 
 def test_a_token_counts_though_the_blank_rounds_to_certainty():
