@@ -4,8 +4,10 @@ The recording is consecutive utterances, joined, and each of them is a line. The
 speech at both ends and three asides, and has four passages that are not read, one of ten minutes.
 """
 
+import os
 import time
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 import numpy as np
 import soundfile
@@ -139,16 +141,33 @@ def _wrong_words(model, book, log_probs, saved):
     row(model, "ours, a wrong word", len(changed), sum(found[i].status == "kept" for i in changed))
 
 
-def _ten_hours(settings, book, log_probs, saved):
-    """The whole command, on the book's emissions and its text, both repeated."""
+def _ten_hours(settings, book, log_probs, saved, sizes=((2, 1), (18, 1), (18, 18))):
+    """The whole command, on the book's emissions and its text, both repeated.
+
+    `sizes` are the numbers of copies, and of those that have the unread passages. Each copy has
+    its letters permuted, since every copy's text would otherwise fit, and be followed.
+    """
     print()
-    row("hours", "lines kept", "of those spoken", "seconds", "MB")
-    for times in (2, 18):
-        path, text = settings.work / "books.npz", settings.work / "books.txt"
+    row("hours", "unread lines", "lines kept", "of those spoken", "CPU s", "MB")
+    path, text = settings.work / "books.npz", settings.work / "books.txt"
+    random, letters = np.random.default_rng(0), np.array([*ascii_uppercase])
+    tokens = saved.vocabulary.tokens
+    read = [book.lines[i] for i, source in enumerate(book.sources) if source is not None]
+    for times, with_unread in sizes:
+        matrices, lines = [], []
+        for copy in range(times):
+            cipher = dict(zip(letters.tolist(), random.permutation(letters).tolist(), strict=True))
+            columns = [tokens.index(cipher.get(token, token)) for token in tokens]
+            matrices.append(log_probs[:, np.argsort(columns)])
+            own = book.lines if copy < with_unread else read
+            lines += [line.translate(str.maketrans(cipher)) for line in own]
         with write_emissions(path, saved.vocabulary, saved.clock, "book") as add:
-            add("books", np.tile(log_probs, (times, 1)))
-        text.write_text("\n".join(book.lines * times))
-        done = process(*CTCDECODE, "segment", path, "--text-file", text)
+            add("books", np.concatenate(matrices))
+        text.write_text("\n".join(lines))
+        before = sum(os.times()[2:4])
+        done = process(*CTCDECODE, "segment", path, "--text-file", text, "--language", "und")
+        seconds = sum(os.times()[2:4]) - before
         hours = times * len(log_probs) * saved.clock.frame_seconds / 3600
-        spoken = times * (len(book.lines) - book.sources.count(None))
-        row(hours, done.output.count("  kept  "), spoken, done.seconds, round(done.megabytes))
+        spoken, kept = times * len(read), done.output.count("  kept  ")
+        row(hours, len(lines) - spoken, kept, spoken, seconds, round(done.megabytes))
+    path.unlink()
