@@ -21,7 +21,7 @@ class Span:
 
 
 class _UnfrozenSpan:
-    __slots__ = Span.__slots__  # type: ignore[attr-defined]
+    __slots__ = Span.__slots__
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ def segment_inputs(request: Request) -> int:
                         render_segment(format, utterance.id, line, several, source.has_times)
                     )
                 file.flush()
-                counts = Counter(line.status for line in segments)
+                counts = Counter[str](line.status for line in segments)
                 if counts["unspoken"] == len(segments):
                     failures.report(InputError(f"{utterance.path}: {NO_FIT}"))
                     continue
