@@ -3,7 +3,7 @@
 numba's own cache will not do. It misses an edit to a kernel's callees, so an updated clone would
 run stale code; processes that start together can mix up its files; and a full disk or a damaged
 file is an exception. Here each kernel and signature has one file, which is written atomically and
-checked against the source of every kernel.
+checked against every source file of the package.
 """
 
 import hashlib
@@ -83,8 +83,7 @@ def _check(stored: bytes) -> bytes:
 
 def _digest_sources() -> bytes:
     texts = map(Path.read_bytes, sorted(PACKAGE.rglob("*.py")))
-    kernels = [text for text in texts if b"jit import" in text or b"import numba" in text]
-    return hashlib.sha256(b"".join([numba.__version__.encode(), *kernels])).digest()
+    return hashlib.sha256(b"".join([numba.__version__.encode(), *texts])).digest()
 
 
 _SOURCES = _digest_sources()  # on import: they may be updated while this process runs
