@@ -11,6 +11,7 @@ from helpers import one_hot
 from pytest import approx
 
 from ctcdecode_cli import BeamDecoder, GreedyDecoder, InputError, Vocabulary
+from ctcdecode_cli.emissions.softmax import likeliest_tokens
 
 A, AB, ABC = Vocabulary("_a"), Vocabulary("_ab"), Vocabulary("_abc")
 
@@ -102,3 +103,11 @@ def test_a_late_fault_is_named_and_leaves_a_stream_as_it_was(columns, where, val
         with pytest.raises(InputError, match=f"frame 1400 .*{cause}"):
             call(frames)
     assert search.finish() == before
+
+
+@pytest.mark.parametrize("columns", [1, 7, 56, 1025])
+def test_the_likeliest_tokens_are_numpys_with_its_ties(columns):
+    values = np.float32([-np.inf, -30, -1.5, -1e-40, -0.0, 0.0, 2])
+    random = np.random.default_rng(0)
+    scores = values[random.integers(random.integers(1, 8, (200, 1)), size=(200, columns))]
+    assert likeliest_tokens(scores).tolist() == scores.argmax(1).tolist()

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..emissions.record import Matrix
+from ..emissions.softmax import likeliest_tokens
 from ..hypothesis import Clock, Span
 from ..runtime.jit import index, kernel
 from ..tokens.pronunciations import stress_groups
@@ -22,7 +23,7 @@ class Reading:
     """The likeliest token of each frame, and the runs of them that are not blank."""
 
     def __init__(self, log_probs: Matrix, blank: int) -> None:
-        self.likeliest = log_probs.argmax(1)
+        self.likeliest = likeliest_tokens(log_probs)
         runs = np.empty((3, len(log_probs)), np.int32)
         self.runs = runs[:, : _find_runs(self.likeliest, blank, runs)].copy()
         self.ids, self.firsts, self.lasts = self.runs
@@ -49,7 +50,7 @@ class Placement:
         if vocabulary.kind == "phonemes" and max(script.codes) >= size:
             groups = list(stress_groups(vocabulary).values())
             log_probs = _with_any_stress(log_probs, groups)
-            likeliest = log_probs.argmax(1)
+            likeliest = likeliest_tokens(log_probs)
         self.path = path = best_path(log_probs, graph, blank, boundary, likeliest)
         self.places = path.steps[0]
         self.ids = ids = graph.codes[self.places]

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..emissions.record import Matrix
+from ..emissions.softmax import likeliest_tokens
 from ..errors import InputError
 from ..runtime.jit import brief_kernel, index, inline_kernel, kernel
 from .graph import (
@@ -36,7 +37,7 @@ from .graph import (
 # Models differ in how sharp they are, so these are in units of what one wrong token costs.
 _SPEECH = 0.375  # a frame of speech in a gap
 _ENTRY = 2.0  # entering a gap
-_FIRST_BEAM = 1.5
+_FIRST_BEAM = 2.0
 _BEAM = 30.0  # below the best state of all
 _FORCED_BEAM = 100.0  # the same, with no gap to find the way back by
 _NARROW = 3.0  # the same, beyond the next few stretches; or below the best of a stretch left behind
@@ -71,7 +72,7 @@ def best_path(
     frames = len(log_probs)
     if not graph.has_gaps and graph.frames_needed > frames:
         raise _too_short(graph.frames_needed, frames)
-    likeliest = log_probs.argmax(1) if likeliest is None else likeliest
+    likeliest = likeliest_tokens(log_probs) if likeliest is None else likeliest
     unit, heard = _survey(log_probs, likeliest, graph.nodes, blank)
     # Where there is more text than speech, a jump may have to pass all that is too much.
     excess = len(graph.starts) * max(1 - heard / max(graph.frames_needed, 1), 0)

@@ -81,6 +81,23 @@ def _largest(scores: np.ndarray) -> np.float32:
     return np.int32(_ordered(highest)).view(_F32)
 
 
+def likeliest_tokens(scores: Matrix) -> np.ndarray:
+    """`scores.argmax(1)`, which is slow on short rows. The scores have been checked for NaN."""
+    tokens = np.empty(len(scores), np.intp)
+    _find_likeliest(scores.ravel(), scores.shape[1], tokens)
+    return tokens
+
+
+@kernel
+def _find_likeliest(scores: Matrix, columns: int, tokens: np.ndarray) -> None:
+    for t in range(len(tokens)):
+        best = np.int64(-(2**63))
+        for v in range(columns):  # the score in the high half, and the column in the low one
+            bits = _F32(scores[np.uint64(t * columns + v)] + _F32(0)).view(np.int32)
+            best = max(best, (np.int64(_ordered(bits)) << 32) - v)
+        tokens[t] = -best & 0xFFFFFFFF
+
+
 @kernel
 def normalise(
     scores: Matrix, columns: int, log_probs: np.ndarray, normalisers: np.ndarray
