@@ -1,4 +1,7 @@
-"""Model-label a folder of recordings for training: `label.py FOLDER OUT.tsv`."""
+"""Model-label a folder of recordings for training: `label.py FOLDER OUT.tsv`.
+
+The paths that it writes are relative to FOLDER.
+"""
 
 import statistics
 import sys
@@ -29,7 +32,7 @@ def speech(utterance):
 
 
 folder, output = sys.argv[1:]
-clips = {u.path.resolve(): speech(u) for u in tqdm(open_corpus(folder).utterances, "reading")}
+clips = {u.path.relative_to(folder): speech(u) for u in tqdm(open_corpus(folder).utterances, "reading")}
 paths = sorted(clips, key=lambda path: len(clips[path]))
 teacher = load_model(TEACHER, precision="int8")
 decoder = GreedyDecoder(teacher.vocabulary)

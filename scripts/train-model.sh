@@ -15,9 +15,9 @@ shift 3
 mkdir -p "$work"
 
 labelled=$work/model-labelled.tsv
-if [[ $name != wav2vec2-phones && ! -e $labelled ]]; then
-    python "$(dirname "$0")/label.py" "$corpora/common_voice_untranscribed/clips" "$labelled"
-fi
+# These labels are label.py's, which takes half an hour. They name files in clips/ beside them.
+gzip -dc "$(dirname "$0")/model-labelled.tsv.gz" >"$labelled"
+[[ -e $work/clips ]] || ln -s "$corpora/common_voice_untranscribed/clips" "$work/clips"
 # Read books are the target, so they are heard twice in each epoch.
 mixed=(train-clean-100 train-clean-100 "$corpora/common_voice/transcripts.tsv" "$labelled"
     "$corpora/cmu_arctic/transcripts.tsv")
