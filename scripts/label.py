@@ -32,7 +32,9 @@ def speech(utterance):
 
 
 folder, output = sys.argv[1:]
-clips = {u.path.relative_to(folder): speech(u) for u in tqdm(open_corpus(folder).utterances, "reading")}
+clips = {
+    u.path.relative_to(folder): speech(u) for u in tqdm(open_corpus(folder).utterances, "reading")
+}
 paths = sorted(clips, key=lambda path: len(clips[path]))
 teacher = load_model(TEACHER, precision="int8")
 decoder = GreedyDecoder(teacher.vocabulary)

@@ -20,7 +20,8 @@ def run(settings):
     def commands(corpus, saved, text, clips):
         known = "--references", corpus
         checkpoint = work / "trained.pt"
-        checkpoint.unlink(missing_ok=True)
+        for earlier in work.glob("trained.pt*"):
+            earlier.unlink()
         return {
             "eval": ["eval", corpus],
             "emit": ["emit", corpus, "-o", work / "out.npz"],

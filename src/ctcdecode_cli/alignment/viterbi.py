@@ -86,8 +86,10 @@ def best_path(
         unit,
     )
 
+    arrays = _allocate(len(graph.nodes), len(graph.starts), frames)
+
     def search(beam: float, lag: float, most: float = math.inf) -> tuple[Integers, float]:
-        return _search(model, graph.starts, (beam * unit, lag * unit, most, reach), frames)
+        return _search(model, graph.starts, (beam * unit, lag * unit, most, reach), arrays)
 
     is_hopeless = graph.has_gaps and frames > _SHORT
     states, cost = (None, math.inf) if is_hopeless else search(_FIRST_BEAM, _FIRST_BEAM)
@@ -112,18 +114,23 @@ def _too_short(needed: int, frames: int) -> InputError:
     )
 
 
+def _allocate(nodes: int, starts: int, frames: int) -> tuple[np.ndarray, ...]:
+    """The arrays of `_forward`, from `scores` to `edges`, and then each frame's state."""
+    cells = min(_CELLS, (frames + 2) * nodes) + 2 * nodes
+    scores, tops = np.empty((nodes, 2)), np.empty(starts)
+    live, moves = np.empty(cells, np.int32), np.empty((cells, 2), np.uint8)
+    return scores, tops, live, moves, np.empty(frames + 4, np.int32), np.empty(frames + 1, np.int32)
+
+
 def _search(
     model: tuple[Matrix, np.ndarray, Integers, int, int, float],
     starts: Integers,
     widths: tuple[float, float, float, int],
-    frames: int,
+    arrays: tuple[np.ndarray, ...],
 ) -> tuple[Integers, float]:
     """Each frame's state, as twice its node plus its kind, and the path's cost."""
-    count = starts[-1].item()
-    cells = min(_CELLS, (frames + 2) * count) + 2 * count
-    scores, tops = np.empty((count, 2)), np.empty(len(starts))
-    live, moves = np.empty(cells, np.int32), np.empty((cells, 2), np.uint8)
-    edges, states = np.empty(frames + 4, np.int32), np.empty(frames + 1, np.int32)
+    scores, tops, live, moves, edges, states = arrays
+    frames = len(states) - 1
     work = (*model, starts, *widths, scores, tops, live, moves, edges)
     blocks: list[tuple[int, int, Integers, np.ndarray]] = []
     first, nodes, saved = -1, live[:0], scores[:0]
