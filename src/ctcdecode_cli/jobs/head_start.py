@@ -1,13 +1,11 @@
-"""Work that other processes can do during the seconds that this one spends importing torch."""
+"""Work that another process can do during the seconds that this one spends importing torch."""
 
 import os
 import sys
 from collections.abc import Sequence
 
 from ..models import may_give_phonemes
-from ..runtime.jit import compile_elsewhere
 from ..runtime.parallel import usable_cores
-from ..search.loop import advance
 from ..text import pronunciation
 from .options import Request
 from .words import asks_for_words
@@ -22,6 +20,3 @@ def get_a_head_start(request: Request, transcripts: Sequence[str], searches: boo
     words = searches and phonemes and asks_for_words(request)
     if phonemes and not (words or search.lexicon):
         pronunciation.anticipate(transcripts)
-    if searches and search.decoder in (None, "beam"):
-        guided = any([words, search.lm, search.lexicon, search.hotword, search.hotwords])
-        compile_elsewhere(advance, "decoders.warm_up", *["guided"] * guided)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Sequence
 from functools import cache
-from subprocess import DEVNULL, Popen
 from typing import Any, TypeVar
 
 import numba
@@ -12,7 +11,6 @@ from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
 
 from .kernel_cache import KernelCache, can_store
-from .parallel import start_python
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,7 +21,6 @@ index = np.uint32  # around a subscript, it spares numba's test for a negative o
 MASK_BITS = 32  # values that `mask_at_least` compares at once
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_helpers: list[Popen[str]] = []
 
 
 def record_dtype(fields: Sequence[tuple[Any, ...]], align: bool = False) -> np.dtype:
@@ -43,7 +40,7 @@ def kernel(function: F, **options: Any) -> F:
     if numba.config.DISABLE_JIT:
         return np.errstate(over="ignore")(function)  # hashes wrap around, as compiled ones do
     dispatcher = numba.njit(**{**_OPTIONS, "nogil": True, **options})(function)
-    dispatcher._cache = KernelCache(function, _before_compiling)
+    dispatcher._cache = KernelCache(function, _say_compiling)
     return dispatcher
 
 
@@ -94,21 +91,6 @@ def _compiled_mask_at_least(typing: Any, values: Any, first: Any, least: Any) ->
 
 lowest_bit = _lowest_bit if numba.config.DISABLE_JIT else intrinsic(_compiled_lowest_bit)
 mask_at_least = _mask_at_least if numba.config.DISABLE_JIT else intrinsic(_compiled_mask_at_least)
-
-
-def compile_elsewhere(a_kernel: Any, module: str, *arguments: str) -> None:
-    """If this kernel has never been compiled, start the module that does so, and go on."""
-    if not numba.config.DISABLE_JIT and a_kernel._cache.is_empty() and can_store():
-        _say_compiling()
-        _helpers.append(
-            start_python(module, *arguments, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
-        )
-
-
-def _before_compiling() -> None:
-    _say_compiling()
-    while _helpers:
-        _helpers.pop().wait()
 
 
 @cache

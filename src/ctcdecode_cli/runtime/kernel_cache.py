@@ -32,10 +32,8 @@ class KernelCache(NullCache):
         self._before_compiling = before_compiling
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        paths = self._paths(signature, context)
-        if not (stored := _first_sound(paths)):
+        if not (stored := _first_sound(self._paths(signature, context))):
             self._before_compiling()
-            stored = _first_sound(paths)
         return stored and CompileResult._rebuild(context, *pickle.loads(stored))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -45,10 +43,6 @@ class KernelCache(NullCache):
                 with write_atomically(path) as file:
                     file.write(_check(stored) + stored)
                 return
-
-    def is_empty(self) -> bool:
-        """Whether this kernel has yet to be compiled for any signature."""
-        return not _first_sound(p for f in _folders() for p in f.glob(f"{self._name}.*.nbc"))
 
     def _paths(self, signature: Any, context: Any) -> list[Path]:
         target = context.codegen().magic_tuple(), sys.implementation.cache_tag
