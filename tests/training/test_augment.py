@@ -7,7 +7,7 @@ import torch
 from helpers import CLIP
 
 from ctcdecode_cli.models.lstm import LstmNetwork
-from ctcdecode_cli.training.augment import augment
+from ctcdecode_cli.training.augment import _limit_band, augment
 
 NETWORK = LstmNetwork(8, 8, 1)
 SAMPLES = soundfile.read(CLIP, dtype="float32")[0]
@@ -30,6 +30,19 @@ def test_some_clips_sound_as_they_would_through_a_telephone():
     real = shape(NETWORK.analyse(filtered.astype("f4")))
     alike = (shape(augmented(300)[0]) - real).abs().amax(1) < 3
     assert 0.02 < alike.float().mean() < 0.15 and (shape(LOG_MEL) - real).abs().max() > 3
+
+
+def test_a_stopped_band_tells_nothing_of_what_was_in_it():
+    power = LOG_MEL.exp().repeat(100, 1, 1)
+    hissing = power.clone()
+    hissing[..., -2:] *= 100  # above 6 kHz
+    heard = []
+    for given in power, hissing:
+        torch.manual_seed(0)
+        heard.append(_limit_band(given))
+    stopped = (heard[0] / power)[..., -3].median(1).values < 0.01
+    assert 5 < stopped.sum() < 30
+    assert heard[0][stopped].equal(heard[1][stopped]) and not heard[0].equal(heard[1])
 
 
 def test_two_views_differ_but_keep_in_step():
