@@ -110,3 +110,9 @@ def counts(result):
     return [
         figures[key] for key in ("substitutions", "deletions", "insertions", "reference_length")
     ]
+
+
+def each_saving(text):
+    for data in saved_variously(text):
+        Path("file").write_bytes(data)
+        yield Path("file")

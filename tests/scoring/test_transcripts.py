@@ -3,16 +3,10 @@
 from pathlib import Path
 
 import pytest
-from helpers import saved_variously
+from helpers import each_saving
 
 from ctcdecode_cli import InputError
 from ctcdecode_cli.scoring.transcripts import read_transcripts
-
-
-def each_saving(text):
-    for data in saved_variously(text):
-        Path("file").write_bytes(data)
-        yield Path("file")
 
 
 @pytest.mark.parametrize(

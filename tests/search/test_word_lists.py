@@ -3,17 +3,11 @@
 from pathlib import Path
 
 import pytest
-from helpers import one_hot, saved_variously
+from helpers import each_saving, one_hot
 
 from ctcdecode_cli import BeamDecoder, InputError, Vocabulary
 from ctcdecode_cli.search.word_lists import parse_hotword, read_hotwords, read_lexicon
 from ctcdecode_cli.tokens.vocabulary import PHONEMES
-
-
-def each_saving(text):
-    for data in saved_variously(text):
-        Path("file").write_bytes(data)
-        yield Path("file")
 
 
 @pytest.mark.parametrize(

@@ -4,15 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import saved_variously
+from helpers import each_saving
 
 from ctcdecode_cli import InputError, Vocabulary, read_vocabulary
-
-
-def each_saving(text):
-    for data in saved_variously(text):
-        Path("file").write_bytes(data)
-        yield Path("file")
 
 
 @pytest.mark.parametrize(
