@@ -45,7 +45,7 @@ if [[ $name == tacotron ]]; then
     ctcdecode train "${recipe[@]}" --arch "$name" --output "$work/$name-mixed.pt" "${common[@]}"
     ctcdecode train train-clean-100 --init "$work/$name-mixed.pt" --epochs 2 --no-augment \
         --learning-rate 0.006 --output "$work/$name-clean.pt" "${common[@]}"
-    python "$(dirname "$0")/average.py" "$work/$name"{-mixed,-clean,}.pt
+    python "$(dirname "$0")/amend.py" "$work/$name"{-mixed,-clean}.pt --output "$work/$name.pt"
 else
     ctcdecode train "${recipe[@]}" --arch "$name" --output "$work/$name.pt" "${common[@]}"
 fi

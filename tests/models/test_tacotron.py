@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,8 @@ from pytest import approx
 from ctcdecode_cli.decoders.attention import AttentionDecoder
 from ctcdecode_cli.models import load_model
 from ctcdecode_cli.models.attention import END
+from ctcdecode_cli.models.checkpoint import load_network, save_network
+from ctcdecode_cli.models.tacotron import Tacotron
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +51,32 @@ def test_incremental_decoding_equals_rerunning_the_network(model, clips):
         log_probs, *_ = network.decoder(torch.tensor(text)[:, None, None], memory)
         text.append(int(log_probs[-1].argmax()))
     assert text == [END, *ids, END]
+
+
+def test_a_checkpoint_of_0_2_0_attends_by_content_alone():
+    save_network(Tacotron(8, 2), Path("new.pt"))
+    checkpoint = torch.load("new.pt")
+    del checkpoint["sizes"]["monotonic"], checkpoint["sizes"]["layers"]
+    torch.save(checkpoint, "old.pt")
+    for name, alike in ("old.pt", True), ("new.pt", False):
+        decoder = load_network(Path(name)).decoder
+        memory = decoder.remember(torch.ones(1, 50, 8), torch.tensor([50]))
+        _, attention = decoder.read([torch.tensor([3, 4])], memory)
+        assert attention.allclose(torch.tensor(1 / 50)) == alike
+
+
+def test_added_layers_change_nothing_until_they_are_trained(clips):
+    save_network(Tacotron(8, 2), Path("shallow.pt"))
+    script = Path(__file__).parents[2] / "scripts/amend.py"
+    options = "shallow.pt --layers 3 --clock 0.1 0.2 --output deep.pt"
+    subprocess.run([sys.executable, script, *options.split()], check=True)
+    shallow, deep = load_model("shallow.pt", "cpu"), load_model("deep.pt", "cpu")
+    assert deep.emit(clips)[0].scores == approx(shallow.emit(clips)[0].scores, abs=1e-6)
+    assert (deep.clock.delay, deep.clock.hold) == (0.1, 0.2)
+
+    network = deep.network.train()
+    network(*network.prepare([network.analyse(clips[0])]), [torch.tensor([3, 4])]).backward()
+    assert [bool(gru.weight_ih_l0.grad.any()) for gru in network.encoder.residuals] == [True] * 4
 
 
 def test_length_is_bounded_by_the_audio(clips):

@@ -63,7 +63,11 @@ _size = help.under("The architecture of a new model")
 @_training("--resume", "Go on from OUTPUT.state, if it is there.", is_flag=True)
 @_size("--arch", "Default: lstm.", type=options.choice("lstm wav2vec2-phones tacotron"))
 @_size("--width", "The size of the hidden layers. Default: 384 for lstm, else 256.", **_SIZE)
-@_size("--layers", "Their number. Default: 3 for lstm, 2 for wav2vec2-phones.", **_DEPTH)
+@_size(
+    "--layers",
+    "Their number. Default: 3 for lstm, 2 for wav2vec2-phones, 1 for tacotron's encoder.",
+    **_DEPTH,
+)
 @_size("--dropout", "Default: 0.2 for lstm, 0.1 for wav2vec2-phones, 0.5 for tacotron.", **_SHARE)
 @_size("--channels", "The channels of the lstm's convolution. Default: 256.", **_SIZE)
 @_size(

@@ -12,9 +12,9 @@ _CHARACTERS_PER_SECOND = 30  # above the fastest speech: the bound on a text's l
 
 
 class TacotronAttention:
-    def __init__(self, decoder: AttentionRnn, frame_seconds: float) -> None:
+    def __init__(self, decoder: AttentionRnn) -> None:
         self._decoder = decoder
-        self._per_frame = _CHARACTERS_PER_SECOND * frame_seconds
+        self._per_frame = _CHARACTERS_PER_SECOND * decoder.frame_seconds
         self._device = decoder.energy.weight.device
 
     @torch.inference_mode()
@@ -43,13 +43,13 @@ class TacotronAttention:
             scores, chosen = (scores[..., None] + following).flatten(1).topk(beam_size)
             rows, parents = torch.arange(len(alive), device=device)[:, None], chosen // size
             texts = torch.cat([texts[rows, parents], (chosen % size)[..., None]], 2)
-            state = state[:, rows, parents]
+            state = tuple(x[rows, parents] for x in state)
             ended = (texts[:, :, -1] == END) | scores.isinf()
             if (done := ended.all(1)).any():
                 for row in done.nonzero()[:, 0]:
                     results[alive[row]] = _finished(texts[row], scores[row])
                 alive, texts, scores, ended = (x[~done] for x in (alive, texts, scores, ended))
-                memory, state = Memory(*(x[~done] for x in memory)), state[:, ~done]
+                memory, state = Memory(*(x[~done] for x in memory)), tuple(x[~done] for x in state)
         return results
 
     @torch.inference_mode()

@@ -37,7 +37,7 @@ class NormedConvolution(nn.Module):
 
 
 class Cbhg(nn.Module):
-    def __init__(self, inputs: int, width: int, banks: int, dropout: float) -> None:
+    def __init__(self, inputs: int, width: int, banks: int, layers: int, dropout: float) -> None:
         super().__init__()
         half = width // 2
         self.prenet = prenet(inputs, width, dropout)
@@ -47,6 +47,7 @@ class Cbhg(nn.Module):
         self.highways = nn.ModuleList(nn.Linear(half, 2 * half) for _ in range(_HIGHWAYS))
         self.forwards = nn.GRU(half, half, batch_first=True)
         self.backwards = nn.GRU(half, half, batch_first=True)
+        self.residuals = nn.ModuleList(_silent_gru(width, half) for _ in range(2 * (layers - 1)))
 
     def forward(self, stacked: Tensor, frames: Tensor) -> Tensor:
         """(B, T, inputs) to (B, T, width)."""
@@ -61,10 +62,26 @@ class Cbhg(nn.Module):
             candidate, gate = highway(hidden).chunk(2, -1)
             hidden = hidden + (gate - 1).sigmoid() * (candidate.relu() - hidden)
 
-        # Each utterance is reversed within its own length, so the backward GRU starts at its end.
-        order = (frames[:, None] - 1 - torch.arange(mask.shape[1], device=mask.device)).clamp(min=0)
-        rows = torch.arange(len(order), device=mask.device)[:, None]
         with torch.autocast(hidden.device.type, enabled=False):
-            ahead, _ = self.forwards(hidden.float())
-            behind, _ = self.backwards(hidden[rows, order].float())
-        return torch.cat([ahead, behind[rows, order]], -1)
+            output = _both_ways(self.forwards, self.backwards, hidden.float(), frames)
+            for forwards, backwards in zip(self.residuals[::2], self.residuals[1::2], strict=True):
+                output = output + _both_ways(forwards, backwards, output, frames)
+        return output
+
+
+def _both_ways(forwards: nn.Module, backwards: nn.Module, hidden: Tensor, frames: Tensor) -> Tensor:
+    """Each utterance is reversed within its own length, so the backward GRU starts at its end."""
+    order = (frames[:, None] - 1 - torch.arange(hidden.shape[1], device=hidden.device)).clamp(min=0)
+    rows = torch.arange(len(order), device=hidden.device)[:, None]
+    ahead, _ = forwards(hidden)
+    behind, _ = backwards(hidden[rows, order])
+    return torch.cat([ahead, behind[rows, order]], -1)
+
+
+def _silent_gru(inputs: int, width: int) -> nn.GRU:
+    """Its output is zero until it is trained, so adding it to a trained encoder changes nothing."""
+    gru = nn.GRU(inputs, width, batch_first=True)
+    for name, weight in gru.named_parameters():
+        if name != "weight_hh_l0":
+            nn.init.zeros_(weight[2 * width :])  # the rows of the candidate state
+    return gru

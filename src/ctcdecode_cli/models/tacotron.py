@@ -1,6 +1,7 @@
 """The Tacotron-style character recogniser: CBHG, with an attention decoder and a CTC head."""
 
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -36,6 +37,8 @@ class Tacotron(Network):
         reduction: int = 3,
         dropout: float = 0.5,
         ctc_weight: float = 0.5,
+        layers: int = 1,
+        monotonic: bool = True,
     ) -> None:
         if width % 2:
             raise ValueError("the width must be even")
@@ -46,19 +49,27 @@ class Tacotron(Network):
             "reduction": reduction,
             "dropout": dropout,
             "ctc_weight": ctc_weight,
+            "layers": layers,
+            "monotonic": monotonic,
         }
         super().__init__(_BANDS, Clock(self.hop_seconds * reduction, delay=0.06, hold=0.12), sizes)
         self.overhang = _HOP * reduction
-        self.encoder = Cbhg(_BANDS * reduction, width, banks, dropout)
-        self.decoder = AttentionRnn(width, attention or width, dropout)
+        self.encoder = Cbhg(_BANDS * reduction, width, banks, layers, dropout)
+        self.decoder = AttentionRnn(
+            width, attention or width, dropout, self.clock.frame_seconds, bool(monotonic)
+        )
         self.recognizer = classifier(width, self.vocabulary) if ctc_weight else None
+
+    @classmethod
+    def read_sizes(cls, checkpoint: dict[str, Any]) -> dict[str, Any]:
+        return {"monotonic": False, **checkpoint["sizes"]}  # as in the checkpoints of 0.2.0
 
     @property
     def has_ctc(self) -> bool:
         return self.recognizer is not None
 
     def attention_model(self) -> AttentionModel:
-        return TacotronAttention(self.decoder, self.clock.frame_seconds)
+        return TacotronAttention(self.decoder)
 
     def analyse(self, samples: Samples) -> Tensor:
         energies = _mel_spectrogram()(torch.from_numpy(samples)).T
