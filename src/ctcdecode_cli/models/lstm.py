@@ -80,7 +80,7 @@ class LstmNetwork(Network):
         squares = torch.view_as_real(torch.fft.rfft(frames.mul_(window))).square_()
         return (squares.flatten(1) @ filters).clamp_(min=torch.finfo().eps).log_()
 
-    def features(self, analysed: Tensor) -> Tensor:
+    def features(self, analysed: Tensor, real: Tensor) -> Tensor:
         """`kaldi.mfcc` is `kaldi.fbank` times this matrix. Training augments between the two."""
         return analysed @ _cepstra_matrix().to(analysed.device)
 

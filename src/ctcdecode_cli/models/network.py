@@ -74,15 +74,19 @@ class Network(nn.Module):
         """(frames, bands) for one recording."""
         raise NotImplementedError
 
-    def features(self, analysed: Tensor) -> Tensor:
+    def features(self, analysed: Tensor, real: Tensor) -> Tensor:
+        """`analysed` is (B, N, bands), and `real` (B, N, 1) is false on its padding."""
         return analysed
 
     def prepare(self, analysed: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Standardised features, zero-padded on the right to (B, N, F), and their lengths."""
-        device = self.mean.device
-        rows = [(self.features(one.to(device).float()) - self.mean) / self.std for one in analysed]
-        lengths = torch.tensor([len(row) for row in rows], device=device)
-        return nn.utils.rnn.pad_sequence(rows, batch_first=True), lengths
+        return self.standardise(*pad_batch(analysed, self.mean.device))
+
+    def standardise(self, analysed: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """`prepare`, for a batch that is padded and on the device already."""
+        lengths = lengths.to(analysed.device)
+        real = frame_mask(lengths, analysed.shape[1])[..., None]
+        return (self.features(analysed, real) - self.mean).div_(self.std).mul_(real), lengths
 
     def encode(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """(B, T, E), and each utterance's number of frames."""
@@ -120,6 +124,12 @@ class Network(nn.Module):
 
 def classifier(inputs: int, vocabulary: Vocabulary) -> nn.Module:
     return nn.ModuleDict({"classifier": nn.Linear(inputs, len(vocabulary))})
+
+
+def pad_batch(analysed: Sequence[Tensor], device: torch.device) -> tuple[Tensor, Tensor]:
+    """(B, N, bands), which crosses to the device in one piece, and the lengths, which do not."""
+    padded = nn.utils.rnn.pad_sequence(list(analysed), batch_first=True)
+    return padded.to(device).float(), torch.tensor(list(map(len, analysed)))
 
 
 def frame_mask(lengths: Tensor, frames: int) -> Tensor:

@@ -75,8 +75,8 @@ class Tacotron(Network):
         energies = _mel_spectrogram()(torch.from_numpy(samples)).T
         return energies.clamp(min=torch.finfo().eps).log()
 
-    def features(self, analysed: Tensor) -> Tensor:
-        return analysed - analysed.mean(0)
+    def features(self, analysed: Tensor, real: Tensor) -> Tensor:
+        return analysed - (analysed * real).sum(1, keepdim=True) / real.sum(1, keepdim=True)
 
     def encode(self, features: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         reduction = self.sizes["reduction"]

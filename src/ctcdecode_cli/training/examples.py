@@ -42,12 +42,6 @@ class Example:
         return torch.from_numpy(np.load(self.file)[self.first : self.last])
 
 
-def load_batch(batch: Sequence[Example], device: torch.device) -> tuple[Tensor, Tensor]:
-    """Padded (B, N, F) features, which cross to the device in one piece, and their lengths."""
-    padded = torch.nn.utils.rnn.pad_sequence([e.load() for e in batch], batch_first=True)
-    return padded.to(device).float(), torch.tensor(list(map(len, batch)))
-
-
 def make_examples(network: Network, utterances: Sequence[Utterance], trim: bool) -> list[Example]:
     """Analyse whatever is not yet cached. Unusable utterances are reported and left out."""
     if untranscribed := [u.id for u in utterances if u.text is None]:

@@ -19,10 +19,10 @@ from ..files.paths import digest
 from ..files.torch_files import load_torch_file, save_torch_file
 from ..models.checkpoint import ARCHITECTURES, load_network, save_network
 from ..models.hardware import Hardware
-from ..models.network import Network
+from ..models.network import Network, pad_batch
 from ..runtime.cluster import Cluster
 from .augment import augment
-from .examples import Example, load_batch, make_batches, make_examples
+from .examples import Example, make_batches, make_examples
 from .muon import Muon
 from .recipe import Recipe
 
@@ -55,12 +55,15 @@ class Trainer:
         self.network = _build(recipe)
         self.network.place(hardware)
         self.network.consistency = recipe.consistency
+        dtype = hardware.dtype(prefer_half=True)
+        # The recurrent layers stay in float32, which a GPU multiplies much faster as TF32.
+        torch.backends.cudnn.allow_tf32 = dtype == torch.bfloat16
 
         named = dict(self.network.named_parameters())
         hidden = {name: weight for name, weight in named.items() if _suits_muon(name, weight)}
         rest = [weight for name, weight in named.items() if name not in hidden]
         self._optimisers = (
-            Muon(hidden.values(), 0, _WEIGHT_DECAY, hardware.dtype(prefer_half=True)),
+            Muon(hidden.values(), 0, _WEIGHT_DECAY, dtype),
             torch.optim.AdamW(rest, 0, betas=(0.9, 0.98), weight_decay=0.01),
         )
 
@@ -112,13 +115,12 @@ class Trainer:
             yield self.history[-1]
 
     def _step(self, model: torch.nn.Module, batch: list[Example], done: float) -> float:
-        padded, lengths = load_batch(batch, self.hardware.device)
+        padded, lengths = pad_batch([example.load() for example in batch], self.hardware.device)
         targets = [example.target for example in batch]
         if self.recipe.augment:
             views = 2 if self.recipe.consistency else 1
             padded, lengths, targets = augment(self.network, padded, lengths, targets, views)
-        clips = [clip[:length] for clip, length in zip(padded, lengths.tolist(), strict=True)]
-        features, lengths = self.network.prepare(clips)
+        features, lengths = self.network.standardise(padded, lengths)
         with self.hardware.autocast(prefer_half=True):
             loss = model(features, lengths, targets)
         model.zero_grad()
@@ -133,7 +135,8 @@ class Trainer:
 
     def _standardise(self, examples: list[Example]) -> None:
         sample = examples[:: len(examples) // 300 + 1]
-        features = torch.cat([self.network.features(e.load().float()) for e in sample])
+        # The network is new, so its mean of 0 and deviation of 1 leave the features as they are.
+        features = torch.cat([self.network.prepare([e.load()])[0][0] for e in sample])
         self.network.mean.copy_(features.mean(0))
         self.network.std.copy_(features.std(0, correction=0).clamp(min=1e-3))
 
