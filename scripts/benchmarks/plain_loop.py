@@ -19,7 +19,7 @@ def load(path):
     width, channels = len(state["lstm.weight_ih_l0"]) // 4, len(state["subsample.bias"])
     layers = torch.nn.ModuleDict()
     layers["subsample"] = torch.nn.Conv1d(13, channels, 5, stride=4, padding=3)
-    layers["lstm"] = torch.nn.LSTM(channels, width, 3)
+    layers["lstm"] = torch.nn.LSTM(channels, width, sum("weight_hh" in key for key in state))
     layers["classifier"] = torch.nn.Linear(width, 56)
     layers.load_state_dict(state)
 

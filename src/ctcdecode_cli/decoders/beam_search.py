@@ -9,7 +9,8 @@ from ..emissions.checking import to_log_probs
 from ..emissions.record import Matrix
 from ..emissions.softmax import NORMALISER
 from ..hypothesis import Hypothesis
-from ..search.loop import FAULTY, NO_PATH, advance, list_endings, search_each
+from ..search.endings import NO_PATH, list_endings, search_each
+from ..search.loop import FAULTY, advance
 from ..search.prefixes import backtrace, empty_prefix
 from ..search.workspace import ENDING, allocate, grown
 from .base import MOST_JOINED, Search

@@ -18,24 +18,16 @@ import numpy as np
 
 from ..emissions.record import Matrix
 from ..emissions.softmax import exponentiate
-from ..runtime.jit import MASK_BITS, Record, brief_kernel, index, inline_kernel, kernel
+from ..runtime.jit import MASK_BITS, Record, index, inline_kernel, kernel
 from .children import TREE_FULL, bound_for_parts, get_child, nth_source, take_parts, token_parent
 from .constraints.guide import Guide, least_worth, leaving, rows_for, state_of, staying, worth
-from .extension import (
-    Closings,
-    FusionTables,
-    extend,
-    find_closings,
-    fusion_score,
-    nth_closing,
-)
-from .prefixes import NO_WORD, NOT_IN_BEAM, backtrace, collect_garbage, unlink_newest
+from .extension import FusionTables, find_closings, nth_closing
+from .prefixes import NO_WORD, NOT_IN_BEAM, collect_garbage, unlink_newest
 from .pruning import find_leader, prune, shortlist_tokens, spoken_probability
 from .trie import NO_NODE
 from .workspace import Frame, Workspace, probability_of
 
 FAULTY = -1  # in place of a number of frames: the scores hold a NaN or the like
-NO_PATH = -1  # in place of where an utterance's best path starts
 _LOWEST_CUTOFF = 1e-300
 _CACHED_TURNS = 32  # a frame's later tokens leave no failed child in the tree, to slow look-ups
 _RESCUE = 1e-30  # the blank's probability in a frame that the lexicon leaves no way through
@@ -61,7 +53,7 @@ class _Bounds(NamedTuple):
 
 
 @inline_kernel
-def _begin(space: Workspace) -> None:
+def begin(space: Workspace) -> None:
     """Make the empty prefix the whole beam."""
     state, entry, space.prefixes[0] = space.state[0], space.entries[0, 0], space.root[0]
     state.entry_count, state.row, state.prefix_count, state.log_scale = 1, 0, 1, 0.0
@@ -80,7 +72,7 @@ def advance(
     """
     state, columns = space.state[0], len(space.shortlist)
     if state.entry_count == 0:
-        _begin(space)
+        begin(space)
     frames, at_once = len(normalisers), (len(space.exps) - MASK_BITS) // columns
     t, first, stop, collected_at = 0, 0, 0, -1
     rescuing = False
@@ -411,69 +403,3 @@ def _rescale(state: Record, entries: np.ndarray, best: float) -> None:
     for entry in entries:
         entry.blank, entry.non_blank = entry.blank / best, entry.non_blank / best
         entry.total = entry.blank + entry.non_blank
-
-
-@brief_kernel
-def list_endings(
-    fusion: FusionTables | None,
-    final: bool,
-    states: np.ndarray,
-    prefixes: np.ndarray,
-    entries: np.ndarray,
-    endings: np.ndarray,
-) -> int:
-    """Score each way in which the beam could end, put the best first, and return their number.
-
-    Unless the end is `final`, a word is left open, with its look-ahead and partial bonus.
-    """
-    state, count, spare = states[0], 0, prefixes[len(prefixes) - 1]
-    for entry in entries[state.row, : state.entry_count]:
-        prefix, closings = prefixes[entry.node], Closings(0, 0, 0, 1)
-        acoustic = math.log(entry.total) + state.log_scale
-        if fusion is not None:
-            acoustic -= fusion_score(fusion, prefix)
-            if final:
-                closings = find_closings(fusion, prefix, fusion.settings[0].end_step)
-        for n in range(closings.ways):
-            ending, word = endings[count], nth_closing(closings, n)
-            ending.node, ending.word, ending.lm_score = entry.node, word, 0.0
-            ending.score = ending.acoustic_score = acoustic
-            if fusion is not None:
-                if final:
-                    extend(fusion, prefix, fusion.settings[0].end_step, word, spare)
-                ending.score += spare.earned if final else fusion_score(fusion, prefix)
-                ending.lm_score = spare.lm_score if final else prefix.lm_score
-            if ending.score > endings[0].score:
-                endings[count + 1] = endings[0]
-                endings[0] = endings[count]
-                endings[count] = endings[count + 1]
-            count += 1
-    return count
-
-
-@kernel
-def search_each(
-    logits: tuple[Matrix, ...],
-    normalisers: np.ndarray,
-    fusion: FusionTables | None,
-    space: Workspace,
-    endings: np.ndarray,
-    best: np.ndarray,
-    paths: np.ndarray,
-    extents: np.ndarray,
-) -> None:
-    """Search whole utterances, with one release of the GIL for them all.
-
-    Each gets its best ending in `best`, and in `extents` where that path starts and stops in
-    `paths`. It starts at NO_PATH if the utterance is faulty, needs a larger tree or has no ending.
-    """
-    stop, at = 0, paths.shape[1]
-    for i in range(len(best)):
-        start, stop = stop, stop + len(logits[i]) // len(space.shortlist)
-        extents[i, 0], extents[i, 1] = NO_PATH, at
-        _begin(space)
-        if advance(logits[i], normalisers[start:stop], fusion, space) < stop - start:
-            continue
-        if list_endings(fusion, True, space.state, space.prefixes, space.entries, endings):
-            best[i] = endings[0]
-            extents[i, 0] = at = backtrace(space.prefixes, endings[0].node, paths, at)
