@@ -11,9 +11,12 @@ permissions:
 jobs:
   everything:
     runs-on: ubuntu-latest
-    container: python:3.11-bookworm # Debian has irstlm, sctk and chromium as packages
+    container: python:3.14-trixie # Debian has irstlm, sctk and chromium as packages
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.15"
       - run: bash .ci/run
 
   quick:
@@ -25,10 +28,10 @@ jobs:
     env:
       PYTHONUTF8: "1" # the tests write their own small files with no encoding named
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       - run: pip install . pytest
       - run: ctcdecode eval demo --max-error-rate 20
       - run: pytest -q tests/decoders tests/search tests/spotting tests/tokens

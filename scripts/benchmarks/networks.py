@@ -50,6 +50,6 @@ def compare(utterances, work):
         for precision in ("float32", "int8"):
             ours = decode(listed, model, precision)
             texts = [json.loads(line)["hypotheses"][0]["text"] for line in ours.output.splitlines()]
-            same = sum(map(str.__eq__, texts, expected)) if metric == "wer" else ""
+            same = sum(map(str.__eq__, texts, expected, strict=True)) if metric == "wer" else ""
             figures = ours.seconds, theirs.seconds / ours.seconds, round(ours.megabytes)
             row(f"{model}, {precision}", *figures, error_rate(metric, texts), same)

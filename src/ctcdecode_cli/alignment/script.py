@@ -130,10 +130,12 @@ class Script:
         said = map(tuple, pronounce([[word for _, spoken in written for word in spoken]])[0])
         if not self._lexicon:
             codes = partial(_dictionary_codes, vocabulary)
-            return [(word, list(map(codes, spoken, said))) for word, spoken in written]
+            return [
+                (word, list(map(codes, spoken, said, strict=False))) for word, spoken in written
+            ]
         spelled = []
         for word, spoken in written:
-            ways = list(map(partial(_ways, vocabulary), spoken, said))
+            ways = list(map(partial(_ways, vocabulary), spoken, said, strict=False))
             if (key := " ".join(spoken)) in self._lexicon and len(spoken) > 1:
                 joint = () if vocabulary.boundary is None else (vocabulary.boundary,)
                 usual = sum((joint + some[0] for some in ways[1:]), ways[0][0])

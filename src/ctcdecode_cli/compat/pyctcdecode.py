@@ -37,7 +37,7 @@ def build_ctcdecoder(
     beta: float = _BETA,
     unk_score_offset: float = _UNKNOWN_OFFSET,
     lm_score_boundary: bool = True,
-) -> "BeamSearchDecoderCTC":
+) -> BeamSearchDecoderCTC:
     """A decoder for these labels, with an LM from an ARPA file or a KenLM binary."""
     lm = None if kenlm_model_path is None else LanguageModel(kenlm_model_path, unigrams=unigrams)
     decoder = BeamSearchDecoderCTC(vocabulary_of(labels), lm)

@@ -98,6 +98,6 @@ def _extract(archive: Path, folder: Path) -> None:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     with target.open("wb") as file:
                         shutil.copyfileobj(tar.extractfile(member), file)  # type: ignore[arg-type]
-        except (tarfile.TarError, EOFError):
+        except tarfile.TarError, EOFError:
             raise InputError(f"{archive} is corrupt; delete it and run the command again") from None
         unpacked.replace(folder)

@@ -54,7 +54,7 @@ class AttentionDecoder(Decoder):
         limits.check_range("`nbest`", nbest, 1, beam_size)
         self.attention_model, self.beam_size, self.nbest = attention_model, beam_size, nbest
 
-    def start(self) -> "_AttentionSearch":
+    def start(self) -> _AttentionSearch:
         return _AttentionSearch(self)
 
     def decode_batch(
@@ -66,7 +66,7 @@ class AttentionDecoder(Decoder):
             searches[-1].feed(item)
         return self.finish_together(searches)
 
-    def finish_together(self, searches: "list[_AttentionSearch]") -> list[list[Hypothesis]]:
+    def finish_together(self, searches: list[_AttentionSearch]) -> list[list[Hypothesis]]:
         heard = [search for search in searches if search.frames]
         longest = max((search.frames for search in heard), default=1)
         size = max(_MOST_FRAMES // (longest * self.beam_size), 1)

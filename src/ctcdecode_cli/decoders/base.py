@@ -53,7 +53,7 @@ class Decoder(ABC):
         self.may_be_cut = True  # into such segments; not if a rule is about the whole text
 
     @abstractmethod
-    def start(self) -> "Search":
+    def start(self) -> Search:
         """Begin an utterance."""
 
     def decode(self, log_probs: Any) -> list[Hypothesis]:

@@ -123,7 +123,7 @@ class BeamDecoder(Decoder):
         if self._has_lexicon:
             self.gives_phonemes, self.joint = False, " "
 
-    def replace(self, **changes: Any) -> "BeamDecoder":
+    def replace(self, **changes: Any) -> BeamDecoder:
         """A decoder with other options that shares this one's tables, and so is made at once.
 
         It takes `beam_size`, `nbest`, `prune`, `lm_weight`, `word_bonus`, `unknown_cost` and
@@ -144,7 +144,7 @@ class BeamDecoder(Decoder):
             other.fusion = ShallowFusion(self.vocabulary, options, language=self._language)
         return other
 
-    def reweighted(self, lm_weight: float, word_bonus: float) -> "BeamDecoder":
+    def reweighted(self, lm_weight: float, word_bonus: float) -> BeamDecoder:
         return self.replace(lm_weight=lm_weight, word_bonus=word_bonus)
 
     def _set_options(self, **changes: Any) -> FusionOptions:

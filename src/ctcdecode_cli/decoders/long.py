@@ -25,7 +25,7 @@ _LONG_PAUSE = 50  # frames, which part words as a boundary does
 class _Reading:
     """A hypothesis for a segment, after one for all the segments before it."""
 
-    before: "_Reading | None"
+    before: _Reading | None
     last: Hypothesis
     score: float
 

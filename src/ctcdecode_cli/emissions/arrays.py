@@ -21,8 +21,6 @@ PICKLED = "it is not plain arrays"
 _SAFETENSORS_TYPES = {"BOOL": "?"} | {
     f"{letter}{8 * size}": f"<{letter.lower()}{size}" for letter in "FIU" for size in (1, 2, 4, 8)
 }
-# NumPy parses a header with `ast`, which in Python 3.11 can fail when two threads use it at once.
-_npy_lock = threading.Lock()
 
 
 def open_arrays(path: Path) -> Arrays:
@@ -61,9 +59,10 @@ def _npy(path: Path) -> Arrays:
 def _npz(path: Path) -> Arrays:
     with path.open("rb") as listed:
         archive = zipfile.ZipFile(listed)
+    lock = threading.Lock()  # each read gives the archive a file of its own
 
     def read(member: zipfile.ZipInfo) -> np.ndarray:
-        with _npy_lock, _reading(path), path.open("rb") as archive.fp, archive.open(member) as file:
+        with lock, _reading(path), path.open("rb") as archive.fp, archive.open(member) as file:
             return np.lib.format.read_array(file, allow_pickle=False)
 
     for member in archive.infolist():

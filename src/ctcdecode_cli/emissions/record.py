@@ -21,13 +21,13 @@ class Emissions:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, frames: slice) -> "Emissions":
+    def __getitem__(self, frames: slice) -> Emissions:
         return Emissions(
             self.scores[frames], None if self.encoded is None else self.encoded[frames]
         )
 
     @staticmethod
-    def join(parts: "list[Emissions]") -> "Emissions":
+    def join(parts: list[Emissions]) -> Emissions:
         if len(parts) == 1:
             return parts[0]
         encoded = [part.encoded for part in parts if part.encoded is not None]

@@ -65,7 +65,7 @@ class EmissionFile:
                 self.model, self.failed = str(details["model"]), dict(details["failed"])
             except InputError:
                 raise
-            except (KeyError, TypeError, ValueError):
+            except KeyError, TypeError, ValueError:
                 raise InputError("its description is damaged; run `ctcdecode emit` again") from None
 
     def _mask_lengths(self, mask: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -22,7 +22,7 @@ def open_bytes(path: Path) -> Iterator[io.BufferedIOBase]:
     try:
         with path.open("rb") as file:
             yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-    except (EOFError, zlib.error, gzip.BadGzipFile):
+    except EOFError, zlib.error, gzip.BadGzipFile:
         raise InputError(f"{path}: the gzip data is cut short or corrupt; copy it again") from None
     except OSError as error:
         if error.filename != str(path):

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,7 +21,6 @@ from .sources import AudioSource, Heard, Source
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T", bound=Sized)
 
 _MOST_FRAMES = 1500
 
@@ -67,7 +65,7 @@ def draw(
     )
 
 
-def _first(chunks: Iterable[T], size: int) -> Iterator[T]:
+def _first[T: Sized](chunks: Iterable[T], size: int) -> Iterator[T]:
     """Enough chunks to hold `size` frames or samples."""
     for chunk in chunks:
         yield chunk

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from ..corpora.utterance import Utterance
 from ..decoders.base import Decoder
@@ -15,27 +15,26 @@ from ..runtime.cluster import Cluster
 from ..runtime.parallel import map_ahead
 from .sources import Heard, Source
 
-T = TypeVar("T")
-Work = Callable[[Sequence[tuple[Utterance, Heard]]], Sequence[T]]  # a result for each
+type Work[T] = Callable[[Sequence[tuple[Utterance, Heard]]], Sequence[T]]  # a result for each
 
 _WINDOW = 512  # utterances sorted by length together, when results must be held back
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[T]):
+class Outcome[T]:
     utterance: Utterance
     result: T | InputError
     seconds: float = 0.0
 
 
-def process(
+def process[T](
     source: Source, utterances: Sequence[Utterance], work: Work[T], threads: int
 ) -> Iterator[Outcome[T]]:
     """Outcomes in whatever order is quickest."""
     return (outcome for _, outcome in _numbered(source, utterances, work, threads))
 
 
-def process_in_order(
+def process_in_order[T](
     source: Source, utterances: Sequence[Utterance], work: Work[T], threads: int
 ) -> Iterator[Outcome[T]]:
     for first in range(0, len(utterances), _WINDOW):
@@ -47,7 +46,7 @@ def process_in_order(
                 due += 1
 
 
-def process_together(
+def process_together[T](
     cluster: Cluster, source: Source, utterances: Sequence[Utterance], work: Work[T], threads: int
 ) -> Iterator[Outcome[T]]:
     """Each process takes a share, and all get every outcome, in order."""
@@ -95,7 +94,7 @@ def decode_all(
     return results
 
 
-def _numbered(
+def _numbered[T](
     source: Source, utterances: Sequence[Utterance], work: Work[T], threads: int
 ) -> Iterator[tuple[int, Outcome[T]]]:
     def run(batch: list[int]) -> list[tuple[int, Outcome[T]]]:
@@ -110,7 +109,7 @@ def _numbered(
             yield from outcomes
 
 
-def _isolating(work: Work[T], batch: list[tuple[Utterance, Heard]]) -> Sequence[T | InputError]:
+def _isolating[T](work: Work[T], batch: list[tuple[Utterance, Heard]]) -> Sequence[T | InputError]:
     try:
         return work(batch) if batch else []
     except InputError as error:
@@ -119,7 +118,7 @@ def _isolating(work: Work[T], batch: list[tuple[Utterance, Heard]]) -> Sequence[
     return [_isolating(work, [item])[0] for item in batch]
 
 
-def _outcome(utterance: Utterance, result: T | InputError, heard: Heard | None) -> Outcome[T]:
+def _outcome[T](utterance: Utterance, result: T | InputError, heard: Heard | None) -> Outcome[T]:
     if isinstance(result, InputError) and str(utterance.path) not in str(result):
         which = "" if utterance.id == utterance.path.stem else f", {utterance.id}"
         result = InputError(f"{utterance.path}{which}: {result}")

@@ -24,7 +24,7 @@ from .inputs import open_corpus_source, thread_count, with_the_models_lm
 from .metrics import DecoderScorer
 from .options import Request
 from .references import require_texts
-from .runner import T, Work, decode_all, process
+from .runner import Work, decode_all, process
 from .sources import Heard, Source
 
 _WEIGHTS, _BONUSES = (0.0, 0.3, 0.6, 0.9), (-1.0, 0.5, 2.0)
@@ -47,7 +47,7 @@ class Trial:
     def error_rate(self) -> float:
         return self.counts.error_rate
 
-    def plus(self, more: Counts) -> "Trial":
+    def plus(self, more: Counts) -> Trial:
         return Trial(self.lm_weight, self.word_bonus, Counts.total([self.counts, more]))
 
 
@@ -96,7 +96,7 @@ def _search(
     sample = [utterance for i, utterance in enumerate(utterances) if i in chosen]
     rest = [utterance for i, utterance in enumerate(utterances) if i not in chosen]
 
-    def results(some: list[Utterance], work: Work[T]) -> Iterator[T]:
+    def results[T](some: list[Utterance], work: Work[T]) -> Iterator[T]:
         for outcome in progress(process(source, some, work, threads), "decoding", len(some)):
             if isinstance(outcome.result, InputError):
                 errors[outcome.utterance.id] = outcome.result

@@ -47,7 +47,7 @@ def read_unigrams(path: Path) -> list[str]:
 def read_attributes(path: Path) -> dict[str, Any]:
     try:
         attributes = json.loads(read_text(path), parse_int=float)
-    except (json.JSONDecodeError, RecursionError):
+    except json.JSONDecodeError, RecursionError:
         attributes = None
     if not (
         isinstance(attributes, dict)

@@ -14,7 +14,7 @@ class Hardware:
     precision: str | None = None  # "float32", "bfloat16", "int8", or None to leave it to the model
 
     @staticmethod
-    def choose(device: str | None, precision: str | None) -> "Hardware":
+    def choose(device: str | None, precision: str | None) -> Hardware:
         if precision == "int8" and (device := device or "cpu") != "cpu":
             raise InputError("int8 runs on the CPU only; leave out `device`")
         if device is None:
@@ -32,7 +32,7 @@ class Hardware:
             torch.backends.cudnn.deterministic = True
         return Hardware(torch.device(device), precision)
 
-    def without_int8(self) -> "Hardware":
+    def without_int8(self) -> Hardware:
         """For the layers around those that run in int8."""
         return replace(self, precision="float32") if self.precision == "int8" else self
 

@@ -87,7 +87,7 @@ class HuggingFaceModel(AcousticModel):
         if samples < _SURELY_ENOUGH_SECONDS * self.sample_rate:
             try:
                 self._probe(samples / self.sample_rate)
-            except (RuntimeError, ValueError, IndexError):
+            except RuntimeError, ValueError, IndexError:
                 raise InputError(
                     f"the audio lasts {1000 * samples / self.sample_rate:.0f} ms, "
                     "which is too short for this model; give a longer clip"

@@ -131,7 +131,7 @@ def as_text(figures: Figures, details: bool) -> str:
             lines += ["", title]
             for name, errors, *texts in rows:
                 lines.append(f"  {name}: from {errors} errors")
-                lines += map("    {:<11}{}".format, changes.SIDES, texts)
+                lines += map("    {:<11}{}".format, changes.SIDES, texts, strict=True)
     if details:
         lines += (line for table in figures.tables() for line in _text_table(table))
     return "".join(printable(line) + "\n" for line in lines)
@@ -175,7 +175,7 @@ def _cells(counts: Counts) -> list[str]:
 def _text_table(table: Table) -> list[str]:
     rows = [table.columns, *table.rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    padded = ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    padded = ("  " + "  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
     return ["", table.title, *padded]
 
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -11,8 +11,6 @@ from llvmlite import ir
 from numba.extending import intrinsic, register_jitable
 
 from .kernel_cache import KernelCache, can_store
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 Record = Any  # one element of an array of a `record_dtype`
 
@@ -31,7 +29,7 @@ def record_dtype(fields: Sequence[tuple[Any, ...]], align: bool = False) -> np.d
     return np.dtype((np.record, list(fields)), align=align)
 
 
-def kernel(function: F, **options: Any) -> F:
+def kernel[F: Callable[..., Any]](function: F, **options: Any) -> F:
     """Compile a function that works on arrays that its caller allocated.
 
     With no allocation there is no need for numba's reference counts, whose atomic updates would
@@ -44,17 +42,17 @@ def kernel(function: F, **options: Any) -> F:
     return dispatcher
 
 
-def inline_kernel(function: F) -> F:
+def inline_kernel[F: Callable[..., Any]](function: F) -> F:
     """A function that is compiled only as part of the kernels that call it."""
     return register_jitable(**_OPTIONS, forceinline=True)(function)
 
 
-def brief_kernel(function: F) -> F:
+def brief_kernel[F: Callable[..., Any]](function: F) -> F:
     """A kernel so quick that handing over the GIL, and waiting to get it back, would cost more."""
     return kernel(function, nogil=False)
 
 
-def vector_kernel(function: F, forceinline: bool = True) -> F:
+def vector_kernel[F: Callable[..., Any]](function: F, forceinline: bool = True) -> F:
     """A kernel whose sums may be reordered, so that they can use vector instructions."""
     return kernel(function, forceinline=forceinline, fastmath={"reassoc", "contract", "nsz"})
 

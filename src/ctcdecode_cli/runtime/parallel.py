@@ -12,12 +12,9 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from ..files.paths import PACKAGE
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def usable_cores() -> int:
@@ -46,7 +43,7 @@ def cpu_quota(root: Path = Path("/")) -> float:
     return quota
 
 
-def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+def map_ahead[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
     """`map` on threads: in order, and only a few items ahead, so that memory stays bounded."""
     if threads == 1:
         yield from map(function, items)
@@ -64,7 +61,7 @@ def map_ahead(function: Callable[[T], R], items: Iterable[T], threads: int) -> I
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def one_ahead(items: Iterator[T]) -> Iterator[T]:
+def one_ahead[T](items: Iterator[T]) -> Iterator[T]:
     """The same items, each made on another thread while the one before it is being used."""
 
     def make(future: Future[list[T]]) -> None:

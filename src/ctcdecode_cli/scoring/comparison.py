@@ -34,7 +34,9 @@ class Comparison:
         self.before = Summary(run.metric, baseline)
         same = list(self.rows) == list(ours)
         self.after = run if same else Summary(run.metric, [ours[name] for name in self.rows])
-        self.utterances = list(map(Change, self.rows, self.before.counts, self.after.counts))
+        self.utterances = list(
+            map(Change, self.rows, self.before.counts, self.after.counts, strict=True)
+        )
         speakers = self.after.by_speaker(self.before.counts)
         self.speakers = [Change(s, speakers[s], now) for s, now in self.after.speakers.items()]
         by_speaker = len(self.speakers) >= _SPEAKERS_TO_TEST

@@ -32,7 +32,7 @@ class Counts:
         return 100 * self.errors / max(self.reference_length, 1)
 
     @staticmethod
-    def total(parts: Iterable["Counts"]) -> "Counts":
+    def total(parts: Iterable[Counts]) -> Counts:
         total = Counts()
         for part in parts:
             total.substitutions += part.substitutions

@@ -106,7 +106,7 @@ class Notation:
     boundaries: bool = True
 
     @classmethod
-    def of(cls, texts: Collection[str]) -> "Notation":
+    def of(cls, texts: Collection[str]) -> Notation:
         is_arpabet = are_phoneme_texts(texts)
         if not is_arpabet and not are_ipa_texts(texts):
             return cls()

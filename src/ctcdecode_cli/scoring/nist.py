@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
 from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..errors import InputError
 from .alternatives import parse_alternatives
@@ -31,8 +31,6 @@ _SPHINX_MARKS = re.compile(r"</?s>|<sil>|(?<=[^\s(])\(\d+\)(?!\S)")  # `read(2)`
 _ALT_TAGS = {"<ALT_BEGIN>": "{", "<ALT>": "/", "<ALT_END>": "}"}
 _UNSAFE_IN_ID = re.compile(r"[\s();\x00-\x1f\x7f-\x9f]|%(?=[0-9A-Fa-f]{2})")
 
-T = TypeVar("T")
-
 
 class Timed(NamedTuple):
     """A word of a CTM, a group of its alternatives, or a segment of an STM."""
@@ -51,7 +49,7 @@ def one_word_id(name: str) -> str:
     return _UNSAFE_IN_ID.sub(lambda found: "%" + found[0].encode().hex("%").upper(), name)
 
 
-def parse_lines(path: Path, text: str, parse: Callable[[str], T]) -> Iterator[T]:
+def parse_lines[T](path: Path, text: str, parse: Callable[[str], T]) -> Iterator[T]:
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line and not line.startswith((";;", "# ")):
             try:

@@ -82,7 +82,7 @@ class ShallowFusion:
         self._place_in_text(options)
         self._assemble(options)
 
-    def replace(self, options: FusionOptions) -> "ShallowFusion":
+    def replace(self, options: FusionOptions) -> ShallowFusion:
         """Only a lexicon's table has to be built again, for other hotwords or `unknown_cost`."""
         other, old = copy.copy(self), self._options
         same_cost = self._lexicon is None or options.unknown_cost == old.unknown_cost

@@ -44,7 +44,7 @@ class _Process:
 
 
 _idle: dict[int, list[_Process]] = defaultdict(list)  # by owner, so that a fork shares no pipe
-_locks: "dict[int, Lock]" = {}
+_locks: dict[int, Lock] = {}
 
 
 def start() -> None:

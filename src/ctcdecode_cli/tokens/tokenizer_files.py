@@ -124,7 +124,7 @@ def _three_letters(language: str) -> str:
 
     try:
         code = Language.get(language, normalize=False).to_alpha3()
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return language
     return "cmn" if code == "zho" else code  # MMS has Mandarin, and no code for all of Chinese
 
@@ -141,5 +141,5 @@ def _from_tokenizer(saved: dict[str, Any]) -> dict[str, Any] | None:
         own = saved["model"]["vocab"]
         ids = own if isinstance(own, dict) else {str(entry[0]): i for i, entry in enumerate(own)}
         return ids | {str(added["content"]): added["id"] for added in saved.get("added_tokens", ())}
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return None

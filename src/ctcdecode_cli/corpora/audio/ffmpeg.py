@@ -77,7 +77,7 @@ def _open(part: _Part, **options: str) -> Any:
     try:
         # Given a file object and no protocols, FFmpeg follows no link that the file may hold.
         container = av.open(part, "r", options={"protocol_whitelist": "none", **options})
-    except (av.FFmpegError, OSError):
+    except av.FFmpegError, OSError:
         raise InputError(
             "it is not audio that can be read, or is cut short; give a whole recording, such as "
             "WAV, FLAC, MP3, M4A or Ogg"

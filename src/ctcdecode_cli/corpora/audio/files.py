@@ -91,7 +91,7 @@ def _open(utterance: Utterance) -> Iterator[tuple[BinaryIO, _Forward | None, boo
 def _open_plain(path: Path) -> _Forward | None:
     try:
         sound = _Forward(os.fsencode(path) if os.name == "posix" else path)
-    except (soundfile.SoundFileError, TypeError):
+    except soundfile.SoundFileError, TypeError:
         return None
     if sound.subtype.startswith(_PLAIN_SAMPLES):
         return sound
