@@ -149,6 +149,8 @@ def test_the_recipe_for_torchaudio_gives_its_words_and_score(lm):
     emissions = torch.tensor(frames("- a | c a/o - t |", "-|abcot")).float()[None]
     exec(RECIPES[2], names := {"emissions": emissions, "lengths": torch.tensor([8])})
     assert names["texts"] == ["a cat"]
+    score = names["decoder"].decode(emissions[0])[0].score
+    assert score == approx(-10.3625, abs=1e-3)  # flashlight-text 0.0.7's, which has no wheel now
     pytest.importorskip("flashlight.lib.text")
     from torchaudio.models.decoder import ctc_decoder
 
@@ -156,4 +158,4 @@ def test_the_recipe_for_torchaudio_gives_its_words_and_score(lm):
         emissions
     )
     assert theirs.words == ["a", "cat"]
-    assert names["decoder"].decode(emissions[0])[0].score == approx(theirs.score, abs=1e-3)
+    assert score == approx(theirs.score, abs=1e-3)
