@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import soundfile
 import torch
@@ -53,6 +54,13 @@ def test_incremental_decoding_equals_rerunning_the_network(model, clips):
     assert text == [END, *ids, END]
 
 
+def test_attention_keeps_its_place_when_speech_is_repeated(model, clips):
+    decoder = AttentionDecoder(model.vocabulary, model.attention_model)
+    for clip in clips:
+        [once], [thrice] = decoder.decode_batch(model.emit([clip, np.tile(clip, 3)]))
+        assert len(thrice.text) == approx(3 * len(once.text), rel=0.15)
+
+
 def test_a_checkpoint_of_0_2_0_attends_by_content_alone():
     save_network(Tacotron(8, 2), Path("new.pt"))
     checkpoint = torch.load("new.pt")
@@ -86,7 +94,7 @@ def test_length_is_bounded_by_the_audio(clips):
     assert len(ids) == 31
 
 
-@pytest.mark.parametrize("decoder, most", [("beam", 30), ("rescore", 30), ("attention", 60)])
+@pytest.mark.parametrize("decoder, most", [("beam", 30), ("rescore", 30), ("attention", 30)])
 def test_decoders(run, decoder, most):
     options = ["--model", "tacotron", "--decoder", decoder, "--metric", "cer", "--format", "json"]
     assert objects(run("eval", "demo", *options, "--samples", "s.txt"))[0]["error_rate"] < most
