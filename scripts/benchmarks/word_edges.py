@@ -30,7 +30,7 @@ def run(settings, models=("lstm", "tacotron", "wav2vec2-phones")):
             [(model.emit([audio])[0], *rest) for audio, *rest in s] for s in (tuning, test)
         )
         step = {"frame_seconds": model.clock.frame_seconds}
-        grid = itertools.product(np.arange(0, 15) * 0.02, np.arange(0, 5) * 0.04)
+        grid = itertools.product(np.arange(0, 20) * 0.02, np.arange(0, 5) * 0.04)
         clocks = [
             {**step, "delay": round(delay, 2), "hold": round(hold, 2)} for delay, hold in grid
         ]
