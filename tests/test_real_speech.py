@@ -24,7 +24,7 @@ def test_the_bundled_model(run):
     [figures] = objects(run("eval", "dev-clean", "--root", SHARED, *JSON))
     assert (figures["utterances"], figures["corpus_utterances"]) == (151, 2703)
     assert figures["reference_length"] == 10_995 and len(figures["speakers"]) == 40
-    assert figures["error_rate"] < 20
+    assert figures["error_rate"] < 18
 
 
 def test_wav2vec2_emissions(run):

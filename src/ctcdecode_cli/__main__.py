@@ -34,6 +34,9 @@ def run() -> None:
         sys.excepthook(*sys.exc_info())
     finally:
         try:
+            # tqdm's lock is a named semaphore, and Python warns if one outlives its process.
+            if multiprocessing := sys.modules.get("multiprocessing.util"):
+                multiprocessing._run_finalizers()
             sys.stderr.flush()
         finally:
             os._exit(status)

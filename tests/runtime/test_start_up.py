@@ -137,3 +137,9 @@ def test_shell_completion():
     """
     done = start("bash", "-c", script, Path(sys.executable).parent)
     assert finish(done)[0] == "--beam-size"
+
+
+def test_a_progress_bar_leaves_no_warning_at_exit():
+    code = "import tqdm, ctcdecode_cli.__main__ as m; tqdm.tqdm.get_lock(); m.run()"
+    done = subprocess.run([sys.executable, "-c", code, "--version"], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -43,7 +43,6 @@ class LstmNetwork(Network):
     arch = "lstm"
     vocabulary = PHONEMES
     hop_seconds = 0.01
-    batch_seconds = 400.0
     causal = True
     end_silence = 4800
     overhang = 560
@@ -55,6 +54,8 @@ class LstmNetwork(Network):
     ) -> None:
         sizes = {"channels": channels, "width": width, "layers": layers, "dropout": dropout}
         super().__init__(_CEPSTRA, Clock(0.04, delay=0.24, hold=0.08), sizes)
+        # Small batches stay in the cache, but wide layers need more clips for each read of weights.
+        self.batch_seconds = max(150.0, 400 * width / 1024)
         self.encoder = Encoder(channels, width, layers, dropout)
         self.recognizer = classifier(width, self.vocabulary)
         self.register_buffer("carried", torch.zeros(2, layers, 8, width), persistent=False)

@@ -26,7 +26,7 @@ class Network(nn.Module):
     min_samples: ClassVar[int] = 400
     hop_seconds: ClassVar[float]  # between the frames of `analyse`
     log_mel: ClassVar[bool] = True  # whether `analyse` gives log mel energies
-    batch_seconds: ClassVar[float]
+    batch_seconds: float
     causal: ClassVar[bool] = False
     skips_silence: ClassVar[bool] = False  # whether long digital silence is hidden from it
     end_silence = 0  # zero samples heard after a recording, to bring out its last sounds
