@@ -2,6 +2,7 @@ import os
 import shutil
 
 os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # as the command does, before torch loads
+os.environ["HF_HUB_ETAG_TIMEOUT"] = "300"  # some mirrors ask for years, which overflows httpcore2
 
 import pytest
 import torch
