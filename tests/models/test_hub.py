@@ -80,7 +80,6 @@ def hub(monkeypatch, tmp_path):
         "HUGGINGFACE_CO_URL_TEMPLATE": url + "/{repo_id}/resolve/{revision}/{filename}",
         "HF_HUB_CACHE": str(tmp_path / "cache"),
         "HF_HUB_OFFLINE": False,
-        "HF_HUB_ETAG_TIMEOUT": 10,
         "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
         "HF_HUB_DISABLE_TELEMETRY": True,
     }
@@ -88,7 +87,6 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setattr(huggingface_hub.constants, name, value)
     monkeypatch.setattr(huggingface_hub.hf_api.api, "endpoint", url)
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.delenv("HF_HUB_ETAG_TIMEOUT", raising=False)
     monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
     look_up = socket.getaddrinfo
 
